@@ -2,8 +2,10 @@ package lines
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-git/go-git/v5/utils/diff"
 	"github.com/sergi/go-diff/diffmatchpatch"
@@ -16,19 +18,38 @@ const diffBudget = 2 * time.Second
 // makes a character of each, and panics when Unicode runs out.
 const maxDistinct = 1_100_000
 
-// Binary reports whether data is not text, by git's rule.
+// Binary reports whether git takes data for binary. Package sourcetext knows better.
 func Binary(data []byte) bool {
 	return bytes.IndexByte(data[:min(len(data), 8192)], 0) >= 0
 }
 
 // Split returns the lines of a text as git counts them, fit to be shown: valid
 // UTF-8, without a byte order mark or line ends. A stray carriage return is
-// made visible, so that it cannot pass for the start of a line.
+// made visible, so that it cannot pass for the start of a line. A NUL, and each
+// byte that is not UTF-8, is written as an escape such as \xe9.
 func Split(data []byte) []string {
+	if bytes.IndexByte(data, 0) < 0 && utf8.Valid(data) {
+		return SplitUnescaped(data)
+	}
+	escaped := make([]byte, 0, len(data))
+	for len(data) > 0 {
+		r, size := utf8.DecodeRune(data)
+		if r == 0 || r == utf8.RuneError && size == 1 {
+			escaped = fmt.Appendf(escaped, `\x%02x`, data[0])
+		} else {
+			escaped = append(escaped, data[:size]...)
+		}
+		data = data[size:]
+	}
+	return SplitUnescaped(escaped)
+}
+
+// SplitUnescaped is [Split], but leaves NULs and invalid bytes as they are.
+func SplitUnescaped(data []byte) []string {
 	if len(data) == 0 {
 		return nil
 	}
-	text := strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd")
+	text := strings.TrimPrefix(string(data), "\ufeff")
 	list := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	if strings.Contains(text, "\r") {
 		for i, line := range list {
@@ -53,17 +74,24 @@ func diffWithin(before, after []string, budget time.Duration) Hunks {
 	for same < len(before) && same < len(after) && before[same] == after[same] {
 		same++
 	}
-	before, after = before[same:], after[same:]
+	before = before[same:]
+	after = after[same:]
 	for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
-		before, after = before[:len(before)-1], after[:len(after)-1]
+		before = before[:len(before)-1]
+		after = after[:len(after)-1]
 	}
 	var hunks Hunks
-	oldNext, newNext := 0, 0
+	oldNext := 0
+	newNext := 0
 	match := func(oldAt, newAt int) {
 		if oldAt > oldNext || newAt > newNext {
-			hunks = append(hunks, Hunk{same + oldNext + 1, oldAt - oldNext, same + newNext + 1, newAt - newNext})
+			h := Hunk{oldNext + 1, oldAt - oldNext, newNext + 1, newAt - newNext}.trimOmitted(before, after)
+			if h.Removed+h.Added > 0 {
+				hunks = append(hunks, Hunk{same + h.Old, h.Removed, same + h.New, h.Added})
+			}
 		}
-		oldNext, newNext = oldAt+1, newAt+1
+		oldNext = oldAt + 1
+		newNext = newAt + 1
 	}
 	// Lines of one side alone can match nothing. Leaving them out makes even a
 	// rewrite quick, so that results seldom depend on the budget.
@@ -80,7 +108,8 @@ func diffWithin(before, after []string, budget time.Duration) Hunks {
 			for i := range n {
 				match(oldAt[i], newAt[i])
 			}
-			oldAt, newAt = oldAt[n:], newAt[n:]
+			oldAt = oldAt[n:]
+			newAt = newAt[n:]
 		}
 	}
 	match(len(before), len(after))
@@ -93,6 +122,7 @@ func shared(a, b []string) map[string]bool {
 	for _, line := range a {
 		inBoth[line] = false
 	}
+	delete(inBoth, Omitted) // they are all alike, and would pull the other lines out of step
 	count := 0
 	for _, line := range b {
 		if marked, inA := inBoth[line]; inA && !marked && count < maxDistinct {
@@ -141,7 +171,8 @@ func (hs Hunks) Changed(total int) Set {
 // their numbers in the new text of total lines.
 func (hs Hunks) Carry(s Set, total int) Set {
 	var moved []Range
-	from, shift := 1, 0
+	from := 1
+	shift := 0
 	keep := func(to int) {
 		for _, r := range Span(from, to).Intersect(s) {
 			moved = append(moved, Range{r.From + shift, min(r.To+shift, total)})
@@ -149,7 +180,8 @@ func (hs Hunks) Carry(s Set, total int) Set {
 	}
 	for _, h := range hs {
 		keep(h.Old - 1)
-		from, shift = h.Old+h.Removed, shift+h.Added-h.Removed
+		from = h.Old + h.Removed
+		shift += h.Added - h.Removed
 	}
 	keep(total - shift)
 	return Of(moved...).Minus(hs.Changed(total))

@@ -56,7 +56,7 @@ func TestSplit(t *testing.T) {
 		"a\n\nb\n":         {"a", "", "b"},
 		"\ufeffa\r\nb\r\n": {"a", "b"},
 		"a\rb\r\r\n":       {"a␍b␍"},
-		"caf\xe9\n\xc3\nb": {"caf\ufffd", "\ufffd", "b"},
+		"caf\xe9\n\xc3\nb": {`caf\xe9`, `\xc3`, "b"},
 	} {
 		if got := Split([]byte(text)); !slices.Equal(got, want) {
 			t.Errorf("Split(%q) = %q, want %q", text, got, want)
@@ -145,6 +145,9 @@ func TestManyDistinctLines(t *testing.T) {
 }
 
 func TestMoreLinesThanUnicodeHasCharacters(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compares a million lines")
+	}
 	before := numbered(1_120_000)
 	after := []string{"7", "new", "9"}
 	if from := origins(t, Diff(before, after), before, after); !slices.Equal(from, []int{8, 0, 10}) {
