@@ -239,6 +239,9 @@ var attacks = []string{
 }
 
 func TestHostileTextAddsNoHeading(t *testing.T) {
+	if testing.Short() {
+		t.Skip("renders every brief many times")
+	}
 	for _, attack := range attacks {
 		t.Run(attack, func(t *testing.T) {
 			eachBrief(t, func(t *testing.T, b op.Brief) {

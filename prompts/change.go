@@ -1,8 +1,9 @@
 package prompts
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -21,45 +22,89 @@ const (
 	maxAside = 400
 )
 
-// runTemplates holds the templates of each kind of run, parsed on first use.
-var runTemplates = map[string]func() (*template.Template, error){
-	"change": parseRun("change/*.md"),
-	"loop":   parseRun("change/shared.md", "common/commission.md", "loop/*.md"),
-	"task":   parseRun("change/shared.md", "common/commission.md", "task/*.md"),
-}
+// A run's brief has two parts. Its frame says how to work and how to report, and
+// depends on the workflow and the role. Its duties say what to look for, and are
+// the template of its lens, lens/NAME.md, which is the same in every frame.
 
-func parseRun(patterns ...string) func() (*template.Template, error) {
-	return sync.OnceValues(func() (*template.Template, error) {
-		return template.New("run").Funcs(functions()).Funcs(template.FuncMap{"quote": quote, "cited": cited}).
-			ParseFS(files, append(patterns, "en/parts.md")...)
-	})
-}
+// sharedParts holds the definitions that frames and lenses may use, parsed on first use.
+var sharedParts = sync.OnceValues(func() (*template.Template, error) {
+	return template.New("run").
+		Funcs(functions()).
+		Funcs(template.FuncMap{"quote": quote, "cited": cited}).
+		ParseFS(files, "change/shared.md", "change/short.md", "common/owned.md", "en/parts.md")
+})
 
-// changeBrief returns the brief of a run's worker. Each has a template of its
-// own name, but for a review type that a project has added.
+// changeBrief returns the brief of a run's worker.
 func changeBrief(b op.Brief) (string, error) {
-	kind, name := "change", string(b.Change.Lens)
-	switch {
-	case b.Change.Owner.Loop != "":
-		kind, name = "loop", cmp.Or(name, "fixer")
-	case b.Change.Owner.Task != "":
-		kind = "task"
-	case b.Role == op.RoleVerify:
-		name = "verifier"
+	v := changeView{view: view{b}, ChangeBrief: b.Change}
+	if b.Role == op.RoleReviewer {
+		duties, err := v.dutiesOf(b.Change.Lens)
+		if err != nil {
+			return "", err
+		}
+		// A project's own review type has no template: its configuration describes it.
+		if duties == "" && b.Change.Owner.Task == "" {
+			return "", fmt.Errorf("there is no brief for the lens %q", b.Change.Lens)
+		}
+		v.Duties = duties
+		v.FocusDuties, err = v.dutiesOf(op.Lens(v.Focus))
+		if err != nil {
+			return "", err
+		}
 	}
-	set, err := runTemplates[kind]()
+	return v.fill(v.frame())
+}
+
+// frame returns the file of the brief's frame.
+func (v changeView) frame() string {
+	switch {
+	case v.Role == op.RoleFix:
+		return "loop/fixer.md"
+	case v.Role == op.RoleVerify && v.isPanel():
+		return "change/scorer.md"
+	case v.Role == op.RoleVerify:
+		return "change/verifier.md"
+	case v.Owner.Loop != "":
+		return "loop/reviewer.md"
+	case v.Owner.Task != "":
+		return "task/reviewer.md"
+	case v.isPanel():
+		return "change/panel.md"
+	}
+	return "change/reviewer.md"
+}
+
+func (v changeView) isPanel() bool { return v.Depth == "" || v.Depth == op.DepthPanel }
+
+// dutiesOf fills in the template of a lens. It returns "" if there is none.
+func (v changeView) dutiesOf(lens op.Lens) (string, error) {
+	text, err := v.fill("lens/" + string(lens) + ".md")
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return strings.TrimSpace(text), err
+}
+
+// fill executes one file as a template.
+func (v changeView) fill(file string) (string, error) {
+	source, err := files.ReadFile(file)
 	if err != nil {
 		return "", err
 	}
-	page := set.Lookup(name + ".md")
-	if kind == "task" && (page == nil || slices.Contains([]string{"shared", "commission", "parts"}, name)) {
-		page = set.Lookup("own type")
+	shared, err := sharedParts()
+	if err != nil {
+		return "", err
 	}
-	if page == nil {
-		return "", fmt.Errorf("there is no brief for the lens %q", name)
+	set, err := shared.Clone()
+	if err != nil {
+		return "", err
+	}
+	page, err := set.New(file).Parse(string(source))
+	if err != nil {
+		return "", err
 	}
 	var text strings.Builder
-	err = page.Execute(&text, changeView{view{b}, b.Change})
+	err = page.Execute(&text, v)
 	return text.String(), err
 }
 
@@ -90,9 +135,19 @@ func cited(f op.Finding) string {
 type changeView struct {
 	view
 	*op.ChangeBrief
+	// Duties is the filled template of a reviewer's lens.
+	Duties string
+	// FocusDuties is that of the run's focus, if the focus is a review type that has one.
+	FocusDuties string
 }
 
-// Verifier reports whether the worker scores findings, and has no lens.
+// Verified reports whether a verifier will check the findings.
+func (v changeView) Verified() bool { return v.Depth != op.DepthQuick }
+
+// Judging reports whether the worker's report must have that argument.
+func (v changeView) Judging(argument string) bool { return slices.Contains(v.Owes, argument) }
+
+// Verifier reports whether the worker judges findings, and has no lens.
 func (v changeView) Verifier() bool { return v.Role == op.RoleVerify }
 
 // Posted reports whether the findings go on a pull request.

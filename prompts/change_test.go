@@ -22,6 +22,15 @@ var panel = []op.Lens{
 	op.LensHistory, op.LensState, op.LensPrior, op.LensTicket, verifier,
 }
 
+// deepPanel holds the workers that only the other depths have.
+var deepPanel = []op.Lens{generalist, "whole-change", "concurrency", verdictVerifier}
+
+const (
+	generalist op.Lens = "generalist"
+	// verdictVerifier stands for the verifier of those depths.
+	verdictVerifier op.Lens = "verifier with verdicts"
+)
+
 // fullChange has something in every part that a run's brief can show.
 func fullChange(lens op.Lens, mode op.Mode) op.Brief {
 	finding := func(id, run string, status op.FindingStatus, by op.Lens) op.Finding {
@@ -67,7 +76,14 @@ func fullChange(lens op.Lens, mode op.Mode) op.Brief {
 	if mode == op.ModeReview {
 		b.Change.MaxFindings, b.Change.Voice = 6, "Be terse"
 	}
-	if lens == verifier {
+	if slices.Contains(deepPanel, lens) {
+		b.Change.Depth = op.DepthDeep
+		b.Change.Focus = "rounding of totals"
+		b.Change.Owes = []string{"prior", "ticket_scope"}
+		b.Change.Uses = []op.Uses{{Name: "Total", Path: "a.go", Places: []op.Match{{File: "b.go", Line: 4, Text: "Total()"}}, More: 2}}
+		b.Change.Claims = []op.Finding{finding("R2-005", "R2", op.Open, generalist)}
+	}
+	if lens == verifier || lens == verdictVerifier {
 		b.Role, b.Batch = op.RoleVerify, []op.Finding{finding("R2-002", "R2", op.Open, op.LensTicket), reopened}
 		b.Saved.Judgements = []op.Judgement{{ID: "R2-002", Score: new(85), Evidence: "Read it"}}
 	}
@@ -80,10 +96,10 @@ func eachChange(t *testing.T, test func(t *testing.T, b op.Brief)) {
 		"full":    func(*op.Brief) {},
 		"preview": func(b *op.Brief) { b.Assignment, b.Opener = "", op.PromptForRole{Role: b.Role, Run: "R2"} },
 		"empty": func(b *op.Brief) {
-			*b = op.Brief{Role: b.Role, Assignment: b.Assignment, Change: &op.ChangeBrief{Lens: b.Change.Lens, Subject: op.Subject{Mode: b.Change.Mode}}}
+			*b = op.Brief{Role: b.Role, Assignment: b.Assignment, Change: &op.ChangeBrief{Lens: b.Change.Lens, Subject: op.Subject{Mode: b.Change.Mode, Depth: b.Change.Depth}}}
 		},
 	} {
-		for _, lens := range panel {
+		for _, lens := range slices.Concat(panel, deepPanel) {
 			for _, mode := range []op.Mode{op.ModeSelf, op.ModeReview} {
 				b := fullChange(lens, mode)
 				vary(&b)
@@ -101,7 +117,11 @@ func TestChangeBriefsAreWhole(t *testing.T) {
 				t.Errorf("%q in:\n%s", residue, brief)
 			}
 		}
-		if parts := []string{"\n\n## Standing rules\n\n", "\n\n## Severity\n\n", "\n\n## The change\n\n", "\n\n## Reporting\n\n", "`submit_report`"}; !inOrder(brief, parts) {
+		parts := []string{"\n\n## Standing rules\n\n", "\n\n## Severity\n\n", "\n\n## The change\n\n", "\n\n## Reporting\n\n", "`submit_report`"}
+		if b.Change.Depth != "" {
+			parts = []string{"\n\n## How to work\n\n", "`submit_report`", "\n\nSeverity: ", "\n\n## The change\n\n"}
+		}
+		if !inOrder(brief, parts) {
 			t.Errorf("want %q in:\n%s", parts, brief)
 		}
 		checkNames(t, b.Role, brief, `"run":"R2"`)
@@ -132,7 +152,7 @@ func TestEachWorkerGetsOnlyItsContext(t *testing.T) {
 		"Claim of R2-004":        panel,
 		"Check the tax":          panel,
 		"Address the review":     panel,
-		"not served: a lock":     panel,
+		"not served: a lock":     reviewers,
 		"Rounds once.":           panel,
 		"Be terse":               panel,
 		"Do not build or run it": panel,
@@ -170,7 +190,7 @@ func TestLongContextIsClipped(t *testing.T) {
 	b.Change.Title, b.Change.Description, b.Change.Feedback[0].Posts = long, long, posts
 	b.Change.Changes = slices.Repeat(b.Change.Changes, 1000)
 	brief := render(t, b, "en")
-	if parts := []string{"and 1800 more", "40 posts", "The concern", "The outcome"}; len(brief) > 100_000 || !inOrder(brief, parts) {
+	if parts := []string{"40 posts", "The concern", "The outcome", "and 1800 more"}; len(brief) > 100_000 || !inOrder(brief, parts) {
 		t.Errorf("the brief has %d bytes, and must have %q", len(brief), parts)
 	}
 }
@@ -185,11 +205,14 @@ func TestHostileChangeAddsNoHeading(t *testing.T) {
 	eachChange(t, func(t *testing.T, b op.Brief) {
 		want := outline(render(t, b, "en"))
 		// These choose what is shown.
-		kept := []string{"", "R2", "open", "rejected", "review", "verify"}
-		for _, lens := range panel {
+		kept := []string{"", "R2", "open", "rejected", "review", "verify", "reviewer", "deep", "prior", "ticket_scope"}
+		for _, lens := range slices.Concat(panel, deepPanel) {
 			kept = append(kept, string(lens))
 		}
-		for _, attack := range attacks {
+		for i, attack := range attacks {
+			if testing.Short() && i > 0 {
+				break
+			}
 			b := cloned(t, b)
 			poison(reflect.ValueOf(&b).Elem(), func(old string) string {
 				if slices.Contains(kept, old) {
@@ -223,7 +246,7 @@ func TestChangeGuideNamesWhatExists(t *testing.T) {
 	for _, tool := range tools.For(op.RoleLead) {
 		known = append(known, vocabulary(tool)...)
 	}
-	for _, result := range []any{op.OpenResult{}, op.AssignmentInfo{}, op.ChangeResult{}} {
+	for _, result := range []any{op.OpenResult{}, op.AssignmentInfo{}, op.ChangeResult{}, op.Finding{}} {
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(result)) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			known = append(known, name)
@@ -251,5 +274,26 @@ func TestInstructionsOpenWithEveryWorkflow(t *testing.T) {
 	first, _, _ := strings.Cut(prompts.Instructions(op.RoleLead), "\n")
 	if len(first) >= 250 || !inOrder(first, []string{"branch", "pull request", "open_change", "audit", "status", "start_loop", "task_gate"}) {
 		t.Errorf("the first line has %d characters: %s", len(first), first)
+	}
+}
+
+// Every agent pays for these words, on every change.
+func TestGeneralistsBriefIsShort(t *testing.T) {
+	for _, mode := range []op.Mode{op.ModeSelf, op.ModeReview} {
+		b := fullChange(generalist, mode)
+		instructions, _, found := strings.Cut(render(t, b, "en"), "\n## The change\n")
+		if !found || len(instructions) > 5000 {
+			t.Errorf("%d bytes come before the change's own data", len(instructions))
+		}
+	}
+}
+
+func TestSelfReviewsBriefsSpeakOfNoThreads(t *testing.T) {
+	for _, lens := range slices.Concat(deepPanel, []op.Lens{op.LensBugs, verifier}) {
+		b := fullChange(lens, op.ModeSelf)
+		b.Change.PR, b.Change.Feedback, b.Change.Owes, b.Batch = "", nil, nil, nil
+		if brief := render(t, b, "en"); lens != "concurrency" && strings.Contains(brief, "thread") {
+			t.Errorf("%q is told of threads:\n%s", lens, brief)
+		}
 	}
 }

@@ -44,7 +44,7 @@ var openings = []struct {
 	workflow    op.Workflow
 	text, guide string
 }{
-	{op.WorkflowChange, `To review a branch, uncommitted work or a pull request ("review PR 42"), call open_change.`, "change"},
+	{op.WorkflowChange, `To review a branch, uncommitted work or a pull request ("review PR 42"), call open_change with depth standard.`, "change"},
 	{op.WorkflowAudit, "To audit a repository, call status.", "lead"},
 	{op.WorkflowLoop, "To review and fix, call start_loop.", "loop"},
 	{op.WorkflowTask, "To gate a task, call task_gate.", "task"},
@@ -55,12 +55,13 @@ func LeadInstructions(only op.Workflows) string {
 	var starts, guides []string
 	for _, o := range openings {
 		if only.Has(o.workflow) {
-			starts, guides = append(starts, o.text), append(guides, o.guide)
+			starts = append(starts, o.text)
+			guides = append(guides, o.guide)
 		}
 	}
 	return "Code review. " + strings.Join(starts, " ") + "\n" +
 		"Then follow the next steps that every result gives. A step names its tool and arguments; supply those in needs. Ask the user before a step whose actor is person. " +
-		"Hand each dispatch, unchanged, to a fresh subagent. A refusal changes nothing and names its fix. " +
+		"Hand each dispatch, unchanged, to a fresh subagent; if you have none, pass solo. A refusal changes nothing and names its fix. " +
 		"Given an assignment id, call briefing instead. More: review://guide/" + strings.Join(guides, ", /") + "."
 }
 
@@ -68,8 +69,10 @@ func LeadInstructions(only op.Workflows) string {
 func StartAudit(focus string) string {
 	guide, _ := Guide("lead")
 	text := "Lead an audit of this repository with the finecomb tools, or go on with the one that is under way. Begin with status.\n\n"
-	if focus = strings.TrimSpace(focus); focus != "" {
-		text += "The user's focus, which belongs in the invariants, or in the scope if it names a part of the code:\n\n" + inert.Fence(focus) + "\n\n"
+	focus = strings.TrimSpace(focus)
+	if focus != "" {
+		text += "The user's focus, which belongs in the invariants, or in the scope if it names a part of the code:\n\n" +
+			inert.Fence(focus) + "\n\n"
 	}
 	return text + guide
 }
@@ -78,9 +81,9 @@ func StartAudit(focus string) string {
 // command. The target is a pull request, or empty for the working branch.
 func StartChange(target string) string {
 	if strings.TrimSpace(target) == "" {
-		return opening("Lead a review of this branch with the finecomb tools. Begin with open_change, in mode self.", "", "change")
+		return opening("Lead a review of this branch with the finecomb tools. Begin with open_change, in mode self and at depth standard.", "", "change")
 	}
-	return opening("Lead a review of a pull request with the finecomb tools. Begin with open_change, and pass its number or URL as pr.", target, "change")
+	return opening("Lead a review of a pull request with the finecomb tools. Begin with open_change at depth standard, and pass its number or URL as pr.", target, "change")
 }
 
 // StartLoop returns the message that starts a fix loop from a slash command.
@@ -95,7 +98,8 @@ func StartTask(task string) string {
 
 func opening(text, named, topic string) string {
 	guide, _ := Guide(topic)
-	if named = strings.TrimSpace(named); named != "" {
+	named = strings.TrimSpace(named)
+	if named != "" {
 		text += " The user named it so:\n\n" + inert.Fence(named)
 	}
 	return text + "\n\n" + guide

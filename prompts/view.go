@@ -116,6 +116,11 @@ func (v view) BatchClasses() []op.DefectClass {
 	})
 }
 
+// TestChecks are the checks that can run a proof's test.
+func (v view) TestChecks() []string {
+	return slices.DeleteFunc(slices.Clone(v.Checks), func(name string) bool { return name == "build" })
+}
+
 // HasSaved reports whether any work was filed before this page was fetched.
 func (v view) HasSaved() bool {
 	return len(v.Saved.Findings)+len(v.Saved.Answers)+len(v.Saved.Judgements) > 0

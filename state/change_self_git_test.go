@@ -29,7 +29,7 @@ func TestSelfFreezesAllWork(t *testing.T) {
 	opened := r.openSmall(false)
 	selfWant(t, "changes", selfPaths(opened.Changes), []string{"calc.txt", "committed.txt", "dir/untracked.txt", "gone.txt", "staged.txt"})
 	selfWant(t, "subject", opened.Subject, op.Subject{
-		Mode: op.ModeSelf, Source: op.SourceWorkspace, Branch: "topic", Tier: op.TierDocs, Base: "main",
+		Mode: op.ModeSelf, Source: op.SourceWorkspace, Branch: "topic", Depth: op.DepthPanel, Tier: op.TierDocs, Base: "main",
 		BaseSHA: base, HeadSHA: head, SnapshotSHA: opened.SnapshotSHA, FilesChanged: 1, UncommittedFiles: 4,
 	})
 	selfWant(t, "the snapshot's parent", r.Git("rev-parse", opened.SnapshotSHA+"^"), head)
@@ -40,6 +40,7 @@ func TestSelfFreezesAllWork(t *testing.T) {
 }
 
 func TestSelfBaseOnARemote(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	r := newSelfRepo(t)
 	remote := gittest.New(t, "--bare")
@@ -62,6 +63,7 @@ func TestSelfBaseOnARemote(t *testing.T) {
 }
 
 func TestSelfBadBase(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	r := newSelfRepo(t)
 	r.Write("new.txt", "new\n")
@@ -78,14 +80,15 @@ func TestSelfBadBase(t *testing.T) {
 	clone.Git("remote", "add", "origin", r.Dir)
 	clone.Git("fetch", "--quiet", "--depth=1", "origin")
 	clone.Git("checkout", "--quiet", "topic")
-	r.Git("checkout", "--quiet", "main")
+	clone.Git("remote", "set-url", "origin", r.Dir+"-gone")
 	before = clone.traces()
 	_, err := clone.w().OpenChange(t.Context(), op.OpenChange{})
-	selfMentions(t, selfRefused(t, err, op.CodeNoMergeBase).Message, "shallow", "origin/main")
+	selfMentions(t, selfRefused(t, err, op.CodeNoMergeBase).Message, "shallow", "origin/main", "could not be fetched")
 	selfWant(t, "the clone's state", clone.traces(), before)
 }
 
 func TestSelfIgnoresGitConfiguration(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	r := newSelfRepo(t, "other.txt", selfLines("other", 30))
 	r.Git("mv", "calc.txt", "größe.txt")
@@ -138,6 +141,7 @@ func TestSelfIgnoresGitConfiguration(t *testing.T) {
 }
 
 func TestSelfEightRunsAtOnce(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	r := newSelfRepo(t)
 	r.Write("edited.txt", "version 0\n")
@@ -165,7 +169,7 @@ func TestSelfEightRunsAtOnce(t *testing.T) {
 	editor.Wait()
 	r.Write("edited.txt", "version last\n")
 
-	selfWant(t, "worktrees", strings.Count(r.Git("worktree", "list"), "finecomb-r"), len(runs))
+	selfWant(t, "worktrees", strings.Count(r.Git("worktree", "list"), "finecomb-r"), 0)
 	selfWant(t, "runs", len(selfMust(r.w().Runs(t.Context()))), len(runs))
 	for _, run := range runs {
 		openers.Go(func() {
@@ -180,6 +184,7 @@ func TestSelfEightRunsAtOnce(t *testing.T) {
 }
 
 func TestSelfSweepsLeftovers(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	r := newSelfRepo(t)
 	r.Write("new.txt", "new\n")
@@ -198,7 +203,7 @@ func TestSelfSweepsLeftovers(t *testing.T) {
 	r.Write(".git/finecomb/runs/r0001dead.lock", "")
 
 	r.later = 25 * time.Hour
-	selfWant(t, "outcome", r.open(op.OpenChange{Paths: []string{"absent"}}).Outcome, op.OutcomeEmpty)
+	selfWant(t, "outcome", r.open(op.OpenChange{Head: "HEAD..HEAD"}).Outcome, op.OutcomeEmpty)
 	for _, dir := range dirs {
 		if _, err := os.Stat(dir); err == nil {
 			t.Errorf("%s is still there", dir)
@@ -211,7 +216,8 @@ func TestSelfSweepsLeftovers(t *testing.T) {
 	selfWant(t, "removal", os.RemoveAll(worktree), nil)
 	found := selfMust(r.w().SearchSource(t.Context(), op.SearchSource{Assignment: recent.Assignments[0].Assignment, Pattern: "new"}))
 	selfWant(t, "matches", len(found.Matches), 1)
-	selfWant(t, "the file", string(selfMust(os.ReadFile(filepath.Join(worktree, "new.txt")))), "new\n")
+	selfMust(r.w().Briefing(t.Context(), op.Briefing{Assignment: recent.Assignments[0].Assignment}))
+	selfWant(t, "the file, once a brief has named it", string(selfMust(os.ReadFile(filepath.Join(worktree, "new.txt")))), "new\n")
 	selfMust(r.w().Abandon(t.Context(), op.Abandon{Run: recent.Run, Reason: "Enough."}))
 	selfWant(t, "git's state", r.traces(), before)
 }

@@ -11,6 +11,7 @@ import (
 )
 
 func TestSelfExports(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	r := newSelfRepo(t)
 	exported := func(run string, format op.Format) (gjson.Result, []string) {
@@ -57,6 +58,7 @@ func TestSelfExports(t *testing.T) {
 }
 
 func TestSelfBesideAnAudit(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	r, ctx := newSelfRepo(t), t.Context()
 	r.replace("calc.txt", "calc 10;", "doubtful")
@@ -82,5 +84,5 @@ func TestSelfBesideAnAudit(t *testing.T) {
 	r.review(opened, 25)
 
 	selfMust(r.w().PromptForRole(ctx, op.PromptForRole{Role: op.RoleHunter, Block: "B1", Preview: true}))
-	selfWant(t, "the run's verdict", []string{r.shown.Earlier[0].ID, r.shown.Earlier[0].RejectReason}, []string{opened.Run + "-001", "Traced it."})
+	selfWant(t, "the verdicts after a low score", len(r.shown.Earlier), 0)
 }

@@ -17,6 +17,7 @@ func selfNewLines(opened op.OpenResult) map[string]string {
 }
 
 func TestSelfReviewAgainAfterARebase(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	r := newSelfRepo(t)
 	r.replace("calc.txt", "calc 10;", "faulty")
@@ -58,6 +59,7 @@ func TestSelfReviewAgainAfterARebase(t *testing.T) {
 }
 
 func TestSelfReviewAgainSkipsNothingUnseen(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		from, to string
@@ -80,6 +82,7 @@ func TestSelfReviewAgainSkipsNothingUnseen(t *testing.T) {
 }
 
 func TestSelfReviewAgainInFull(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	r := newSelfRepo(t)
 	r.write("a.txt", "a\n", "b.txt", "b\n")
@@ -102,6 +105,7 @@ func TestSelfReviewAgainInFull(t *testing.T) {
 }
 
 func TestSelfStandingFindingsNeverVanish(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	r := newSelfRepo(t)
 	r.Write("new.txt", "twin\n"+selfLines("new", 20)+"twin\n"+selfLines("more", 20))

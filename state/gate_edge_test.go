@@ -115,6 +115,7 @@ func gateNearMisses() map[string]func(*gateAudit) {
 }
 
 func TestGateNearMissIsSilent(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for name, change := range gateNearMisses() {
 		t.Run(name, func(t *testing.T) {
@@ -155,6 +156,7 @@ func TestGateSeesPastOddValues(t *testing.T) {
 
 // A fix that needs no judgement must not change more than it says.
 func TestGateFixKeepsTheMeaning(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		start             *gateStart
@@ -212,6 +214,7 @@ func TestGateRefusesEachKindOfWrite(t *testing.T) {
 }
 
 func TestGateOnFixDebt(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		row     gateKeys
@@ -251,6 +254,7 @@ func TestGateOnFixDebt(t *testing.T) {
 }
 
 func TestGateOnALoopRefusesTheNextFixer(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	g := gateByHand.open(t)
 	g.raise(gateKeys{"severity": "medium", "line": 1})
@@ -265,6 +269,7 @@ func TestGateOnALoopRefusesTheNextFixer(t *testing.T) {
 
 // A worker that submits at once is told all that it owes.
 func TestGateOnAWorkersReport(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	const unanswered, noSweep = "report/hypothesis-without-verdict", "sweep/no-script"
 	for _, c := range []struct {

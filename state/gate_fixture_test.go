@@ -130,19 +130,28 @@ func (s *gateStart) open(t *testing.T) *gateAudit {
 		s.build(g)
 		g.Commit("record")
 		g.wantProblems()
-		files := map[string]string{}
-		g.must(fs.WalkDir(os.DirFS(g.Dir), ".", func(path string, d fs.DirEntry, err error) error {
-			if err == nil && !d.IsDir() && !strings.HasPrefix(path, ".git/finecomb/") {
-				files[path] = g.Read(path)
-			}
-			return err
-		}))
-		s.files = files
+		s.files = filesOf(t, g.Repo)
 	})
 	if s.files == nil {
 		t.Fatal("the starting repository could not be built")
 	}
 	return gateOpen(t, s.files)
+}
+
+// filesOf returns what it takes to copy a repository: its files and git's, without our locks and caches.
+func filesOf(t *testing.T, repo *gittest.Repo) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := fs.WalkDir(os.DirFS(repo.Dir), ".", func(path string, d fs.DirEntry, err error) error {
+		if err == nil && !d.IsDir() && !strings.HasPrefix(path, ".git/finecomb/") {
+			files[path] = repo.Read(path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
 }
 
 // writeRecord writes what Finetooth would have, fingerprints included, without

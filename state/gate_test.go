@@ -37,8 +37,11 @@ func gateCases() []gateCase {
 
 func TestGateTripsAndItsFixClearsIt(t *testing.T) {
 	t.Parallel()
-	for _, c := range gateCases() {
+	for i, c := range gateCases() {
 		t.Run(strings.TrimSpace(c.code+" "+c.name), func(t *testing.T) {
+			if i%24 != 0 { // a sample
+				skipIfShort(t)
+			}
 			t.Parallel()
 			c.run(cmp.Or(c.start, gateByHand).open(t))
 		})

@@ -271,6 +271,7 @@ func TestDriftRefusesWithTheCause(t *testing.T) {
 }
 
 func TestSeamsReachBriefsWhateverTheHistory(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	const seam = "- `api/a.go` and `api/b.go`: share price"
 	p := newPastAudit(t)

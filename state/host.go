@@ -12,10 +12,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/finecomb/finecomb/state/internal/config"
-	"github.com/finecomb/finecomb/state/internal/github"
+	"github.com/finecomb/finecomb/state/internal/forge/github"
+	"github.com/finecomb/finecomb/state/internal/forge/gitlab"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/internal/store"
 	"github.com/finecomb/finecomb/state/internal/textfile"
+	"github.com/finecomb/finecomb/state/internal/untracked"
 )
 
 // This file serves the commands that set up a host and examine it.
@@ -27,6 +29,9 @@ func GitVersion(ctx context.Context) (string, error) { return gitrepo.Version(ct
 // GitHubVariables lists the environment variables that say where GitHub is and
 // hold its token.
 func GitHubVariables() []string { return github.Variables() }
+
+// ForgeVariables is [GitHubVariables] for every forge.
+func ForgeVariables() []string { return append(github.Variables(), gitlab.Variables()...) }
 
 // CheckConfig reports what is wrong with .finecomb/config.json, if anything.
 func (w *Workspace) CheckConfig() error {
@@ -41,6 +46,8 @@ type TextFile struct {
 	Text string
 	// UTF16 says that the file is saved so.
 	UTF16 bool
+	// ByConnect says that connect is known to have written just this text: in this clone, or in the first release.
+	ByConnect bool
 }
 
 // ReadText reads a file. It follows only links that stay in the checkout.
@@ -55,6 +62,7 @@ func (w *Workspace) ReadText(ctx context.Context, name string) (file TextFile, e
 // EditTexts replaces each file by what edit makes of it, and removes it if that
 // is nothing. It changes all or none, and returns those that it changed. They
 // are saved as UTF-8, with the line ends and the byte order mark that they had.
+// Reviews leave out an untracked host file that holds only what was written this way.
 func (w *Workspace) EditTexts(ctx context.Context, names []string, edit func(TextFile) (string, error)) (changed []string, err error) {
 	err = w.store.Update(ctx, func(tx *store.Tx) error {
 		changed = nil
@@ -70,11 +78,24 @@ func (w *Workspace) EditTexts(ctx context.Context, names []string, edit func(Tex
 			if text != file.Text {
 				changed = append(changed, name)
 				w.writeText(tx, name, text, old)
+				if err := w.rememberHostFile(name, text, old); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
 	})
 	return changed, err
+}
+
+// rememberHostFile lets reviews leave out a file in which nobody else has written anything.
+func (w *Workspace) rememberHostFile(name, text string, old []byte) error {
+	path := w.followLinks(name)
+	whollyOurs := len(old) == 0 || untracked.WrittenByConnect(w.repo, path, old)
+	if text == "" || !whollyOurs {
+		return nil
+	}
+	return untracked.RememberHostFile(w.repo, path, []byte(text))
 }
 
 func (w *Workspace) readText(tx *store.Tx, name string) (TextFile, []byte, error) {
@@ -87,7 +108,8 @@ func (w *Workspace) readText(tx *store.Tx, name string) (TextFile, []byte, error
 		return TextFile{}, nil, fmt.Errorf("%s: %w", name, err)
 	}
 	wide := !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0
-	return TextFile{Path: name, Text: text, UTF16: wide}, data, nil
+	byConnect := untracked.WrittenByConnect(w.repo, name, []byte(text))
+	return TextFile{Path: name, Text: text, UTF16: wide, ByConnect: byConnect}, data, nil
 }
 
 func (w *Workspace) writeText(tx *store.Tx, name, text string, old []byte) {

@@ -34,9 +34,22 @@ type shop struct {
 	now time.Time
 }
 
-func newShop(t *testing.T) *shop {
+// emptyShop opens a repository that has no files yet.
+func emptyShop(t *testing.T) *shop {
 	t.Helper()
 	s := &shop{Repo: gittest.New(t), t: t, now: time.Date(2026, 9, 24, 12, 0, 0, 0, time.UTC)}
+	var err error
+	s.w, err = state.Open(t.Context(), s.Dir, state.Options{
+		Now:   func() time.Time { s.now = s.now.Add(time.Second); return s.now },
+		Brief: func(op.Brief) (string, error) { return "Review.", nil },
+	})
+	s.ok(nil, err)
+	return s
+}
+
+func newShop(t *testing.T) *shop {
+	t.Helper()
+	s := emptyShop(t)
 	for _, file := range []string{"src/a.go", "src/my file.go", "lib/b.go", "web/c.go"} {
 		var text strings.Builder
 		for n := 1; n <= 30; n++ {
@@ -45,12 +58,6 @@ func newShop(t *testing.T) *shop {
 		s.Write(file, text.String())
 	}
 	s.Commit("code")
-	var err error
-	s.w, err = state.Open(t.Context(), s.Dir, state.Options{
-		Now:   func() time.Time { s.now = s.now.Add(time.Second); return s.now },
-		Brief: func(op.Brief) (string, error) { return "Review.", nil },
-	})
-	s.ok(nil, err)
 	s.ok(s.w.Setup(t.Context(), op.Setup{Invariants: "Money is never lost.", FixGate: "none"}))
 	s.ok(s.w.DefineBlocks(t.Context(), op.DefineBlocks{Blocks: []op.BlockDefinition{shopBlock("H1", "src"), shopBlock("H2", "lib"), shopBlock("H3", "web")}}))
 	return s
@@ -189,6 +196,7 @@ func TestImportCompletesRowsInKeyOrder(t *testing.T) {
 }
 
 func TestImportRefusesBadRows(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newShop(t)
 	s.refused(s.importing(op.ImportDraft{}), op.CodeDraftMissing)
@@ -279,6 +287,7 @@ func TestImportReplaces(t *testing.T) {
 }
 
 func TestImportPinsAFixReview(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newShop(t)
 	base := s.Commit("base")

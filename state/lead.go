@@ -1,9 +1,11 @@
 package state
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/finecomb/finecomb/state/internal/audit"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -35,6 +37,10 @@ func (w *Workspace) SetStatus(ctx context.Context, req op.SetStatus) (op.SetStat
 // PromptForRole opens an assignment, or returns the one that is open.
 func (w *Workspace) PromptForRole(ctx context.Context, req op.PromptForRole) (op.PromptResult, error) {
 	switch {
+	case req.Solo && req.Task == "":
+		req.Solo = false
+		fix := op.Do(req, "Call again without it. A change review or a loop is made solo when it is opened.")
+		return op.PromptResult{}, op.Refuse(op.CodeArgumentInvalid, fix, "solo is for a task here")
 	case req.Loop != "":
 		return refused(w.loops().PromptForRole(ctx, req))
 	case req.Task != "":
@@ -42,7 +48,8 @@ func (w *Workspace) PromptForRole(ctx context.Context, req op.PromptForRole) (op
 	case req.Run != "":
 		return refused(w.runs.PromptForRole(ctx, req))
 	}
-	return call(ctx, w, mode(!req.Preview), (*audit.Audit).PromptForRole, req)
+	w.repo.RemoveLeftovers() // reviews do this as they open, and a user may run only audits
+	return w.assignInAudit(ctx, req)
 }
 
 // Abandon ends an assignment without a report.
@@ -50,10 +57,10 @@ func (w *Workspace) Abandon(ctx context.Context, req op.Abandon) (op.Progress, e
 	if req.Loop != "" && req.Assignment+req.Run == "" {
 		return refused(w.loops().Abandon(ctx, req))
 	}
-	if req.Run != "" || w.ofRun(req.Assignment) {
+	if req.Run != "" {
 		return refused(w.runs.Abandon(ctx, req))
 	}
-	return call(ctx, w, update, (*audit.Audit).Abandon, req)
+	return refused(w.engineOf(req.Assignment).Abandon(ctx, req))
 }
 
 // ImportDraft takes a block's drafted findings into the register.
@@ -70,19 +77,23 @@ func (w *Workspace) SetFinding(ctx context.Context, req op.SetFinding) (op.SetFi
 	}
 	if req.NeedsPerson {
 		req.NeedsPerson = false
-		return op.SetFindingResult{}, op.Refuse(op.CodeArgumentInvalid, op.Do(req, "Call again without it."), "needs_person is for the lead of a task, and its findings")
+		return op.SetFindingResult{},
+			op.Refuse(op.CodeArgumentInvalid, op.Do(req, "Call again without it."), "needs_person is for the lead of a task, and its findings")
 	}
-	if w.ofRun(req.Assignment) || req.Assignment == "" && w.ofRun(req.IDs...) {
-		return refused(w.runs.SetFinding(ctx, req))
+	var firstID string
+	if len(req.IDs) > 0 {
+		firstID = req.IDs[0]
 	}
-	return call(ctx, w, update, (*audit.Audit).SetFinding, req)
+	if req.Assignment == "" && run.IDOf(firstID) != "" {
+		return w.dismiss(ctx, req)
+	}
+	return refused(w.engineOf(cmp.Or(req.Assignment, firstID)).SetFinding(ctx, req))
 }
 
 // Restamp accepts today's content for a block or a finding.
 func (w *Workspace) Restamp(ctx context.Context, req op.Restamp) (op.RestampResult, error) {
-	if w.ofRun(req.Assignment) {
-		return op.RestampResult{}, op.Refuse(op.CodeRoleForbidden, op.Do(op.Briefing{Assignment: req.Assignment}, "The brief lists your tools.").By(op.Worker),
-			"only an audit's findings are restamped")
+	if err := w.onlyInAudit(req.Assignment, op.CodeRoleForbidden, "only an audit's findings are restamped"); err != nil {
+		return op.RestampResult{}, err
 	}
 	return call(ctx, w, update, (*audit.Audit).Restamp, req)
 }

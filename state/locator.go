@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/finecomb/finecomb/state/internal/change"
 	"github.com/finecomb/finecomb/state/internal/loop"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -83,7 +83,8 @@ func (l *Locator) Locate(ctx context.Context, t Target) (Location, error) {
 	if err != nil {
 		return Location{}, err
 	}
-	if found = l.homeOfLoop(s, t, found); len(found) > 1 {
+	found = l.homeOfLoop(s, t, found)
+	if len(found) > 1 {
 		return Location{}, op.Refuse(op.CodeRepoAmbiguous, t.again("Repeat the call with the repository that you mean.", "repo"),
 			"the call could mean any of %s", listRoots(found))
 	}
@@ -112,7 +113,8 @@ func (l *Locator) homeOfLoop(s servedSet, t Target, found []*Workspace) []*Works
 	choices := [][]*Workspace{workspacesWhere(s.spaces, holds)}
 	if starting {
 		forges := workspacesWhere(found, forge)
-		choices = append(choices, workspacesWhere(forges, is(".")), workspacesWhere(forges, is(loop.ActiveWorkspace(found[0].opts.Getenv("HOME")))), forges)
+		choices = append(choices, workspacesWhere(forges, is(".")),
+			workspacesWhere(forges, is(loop.ActiveWorkspace(found[0].opts.Getenv("HOME")))), forges)
 		if len(start.Repos) > 0 {
 			choices = append(choices, workspacesWhere(found, is(start.Repos[0].Path)))
 		}
@@ -270,7 +272,8 @@ func (l *Locator) open(ctx context.Context, dir string) (*Workspace, error) {
 	if known := l.opened[w.Root()]; known != nil && known.repo.GitDir == w.repo.GitDir {
 		w = known
 	}
-	l.opened[dir], l.opened[w.Root()] = w, w
+	l.opened[dir] = w
+	l.opened[w.Root()] = w
 	return w, nil
 }
 
@@ -287,7 +290,7 @@ func (t Target) again(why string, needs ...string) op.Step {
 	if t.Call == nil {
 		step.Call = op.Status{}
 	}
-	if t.Assignment != "" && change.RunOf(t.Assignment) != t.Assignment { // a run is the lead's
+	if t.Assignment != "" && run.IDOf(t.Assignment) != t.Assignment { // a run is the lead's
 		step.Actor = op.Worker
 	}
 	return step

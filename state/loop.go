@@ -2,34 +2,27 @@ package state
 
 import (
 	"context"
-	"errors"
 
-	"github.com/finecomb/finecomb/state/internal/audit"
 	"github.com/finecomb/finecomb/state/internal/loop"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/op"
 )
 
 func (w *Workspace) loops() *loop.Loops {
-	return &loop.Loops{Home: w.asCheckout(), Store: w.store, Peers: func(ctx context.Context) (list []loop.Checkout, err error) {
-		peers := []*Workspace{w}
-		if w.peers != nil {
-			peers, err = w.peers(ctx)
-		}
-		for _, peer := range peers {
-			list = append(list, peer.asCheckout())
-		}
-		return list, err
-	}}
+	return &loop.Loops{Home: w.runs, Store: w.store, Peers: w.enginesOfPeers}
 }
 
-func (w *Workspace) asCheckout() loop.Checkout {
-	return loop.Checkout{Runs: w.runs, Unleased: func(ctx context.Context) error {
-		held, err := withAudit(ctx, w, view, func(a *audit.Audit) (error, error) { return a.MustBeUnleased(), nil })
-		if _, none := errors.AsType[*op.RefusedError](err); none {
-			return nil // there is no audit, or none that a fixer could work on
-		}
-		return errors.Join(held, err)
-	}}
+// enginesOfPeers returns the run engine of each checkout that the call at hand may reach.
+func (w *Workspace) enginesOfPeers(ctx context.Context) ([]*run.Engine, error) {
+	if w.peers == nil {
+		return []*run.Engine{w.runs}, nil
+	}
+	peers, err := w.peers(ctx)
+	var engines []*run.Engine
+	for _, peer := range peers {
+		engines = append(engines, peer.runs)
+	}
+	return engines, err
 }
 
 // StartLoop begins a loop of review, triage and fix, or returns the one that is under way.

@@ -5,7 +5,9 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -52,6 +54,34 @@ func (s *shop) fork(onMain, onOther func()) {
 func (s *shop) forkWork() {
 	s.t.Helper()
 	s.fork(func() { s.work("H1", "src/a.go") }, func() { s.work("H2", "lib/b.go") })
+}
+
+// forkedShop is built once, and copied for each test.
+var forkedShop struct {
+	once  sync.Once
+	files map[string]string
+	now   time.Time
+}
+
+// newForkedShop has H1 worked on main, which is checked out, and H2 on the branch other.
+func newForkedShop(t *testing.T) *shop {
+	t.Helper()
+	forkedShop.once.Do(func() {
+		s := newSharedShop(t)
+		s.forkWork()
+		forkedShop.now = s.now
+		forkedShop.files = filesOf(t, s.Repo)
+	})
+	if forkedShop.files == nil {
+		t.Fatal("the forked shop could not be built")
+	}
+	s := emptyShop(t)
+	s.now = forkedShop.now
+	for path, content := range forkedShop.files {
+		s.Write(path, content)
+	}
+	s.Git("update-index", "--refresh") // the copies have other times than the index knows
+	return s
 }
 
 // conflict runs a git command that must stop at a conflict.
@@ -137,9 +167,11 @@ func TestSyncMergesWorkOnDifferentBlocks(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "merge" {
+				skipIfShort(t)
+			}
 			t.Parallel()
-			s := newSharedShop(t)
-			s.forkWork()
+			s := newForkedShop(t)
 			join(s)
 			s.syncs()
 			s.wantBothWorked()
@@ -148,6 +180,7 @@ func TestSyncMergesWorkOnDifferentBlocks(t *testing.T) {
 }
 
 func TestSyncAtEachStopOfARebase(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newSharedShop(t)
 	s.fork(func() {
@@ -165,6 +198,7 @@ func TestSyncAtEachStopOfARebase(t *testing.T) {
 }
 
 func TestSyncFromPlainMarkersAlone(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	t.Run("rows as imported are the older", func(t *testing.T) {
 		t.Parallel()
@@ -179,8 +213,7 @@ func TestSyncFromPlainMarkersAlone(t *testing.T) {
 	})
 	t.Run("two edited versions are not guessed at", func(t *testing.T) {
 		t.Parallel()
-		s := newSharedShop(t)
-		s.forkWork()
+		s := newForkedShop(t)
 		s.conflict("merge", "other")
 		s.forget()
 		s.refused(s.syncing, "finding H1-001 has two versions, and nothing shows which is the older")
@@ -188,9 +221,9 @@ func TestSyncFromPlainMarkersAlone(t *testing.T) {
 }
 
 func TestOtherToolsPointAtSyncDuringAMerge(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
-	s := newSharedShop(t)
-	s.forkWork()
+	s := newForkedShop(t)
 	s.conflict("merge", "other")
 	marked := map[string]string{}
 	for _, path := range []string{shopState, shopRegister, shopJournal, "docs/review/decisions.jsonl", "docs/review/findings.md"} {
@@ -225,6 +258,7 @@ func TestQuotedMarkersAreNoConflict(t *testing.T) {
 }
 
 func TestSyncRefusesATrueConflict(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	status := func(s *shop, to op.BlockStatus, note string) {
 		s.ok(s.w.SetStatus(s.t.Context(), op.SetStatus{Block: "H3", Status: to, Note: note}))
@@ -320,6 +354,7 @@ func TestSyncKeepsRowsThatOneSideMoved(t *testing.T) {
 }
 
 func TestSyncMergesDefinitions(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for _, style := range []string{"merge", "diff3"} {
 		s := newShop(t)
@@ -346,9 +381,9 @@ func TestSyncMergesDefinitions(t *testing.T) {
 }
 
 func TestSyncRespectsAFileResolvedByHand(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
-	s := newSharedShop(t)
-	s.forkWork()
+	s := newForkedShop(t)
 	s.conflict("merge", "other")
 	s.Git("checkout", "--ours", shopRegister)
 	register := s.Read(shopRegister)
@@ -357,6 +392,7 @@ func TestSyncRespectsAFileResolvedByHand(t *testing.T) {
 }
 
 func TestSyncMergesAFileThatGitTakesForBinary(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newSharedShop(t)
 	s.Write(shopRegister, savedUTF16(s.Read(shopRegister)))

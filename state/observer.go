@@ -7,7 +7,7 @@ import (
 
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/audit"
-	"github.com/finecomb/finecomb/state/internal/change"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -22,9 +22,15 @@ func (w *Workspace) Status(ctx context.Context, req op.Status) (op.StatusResult,
 		res, err = transact(ctx, w, view, func(env audit.Env) (op.StatusResult, error) { return audit.Status(ctx, env, req) })
 	}
 	var steps []op.Step
-	add := func(more []op.Step, failure error) { steps, err = append(steps, more...), cmp.Or(err, failure) }
+	add := func(more []op.Step, failure error) {
+		steps = append(steps, more...)
+		err = cmp.Or(err, failure)
+	}
 	if shows(op.WorkflowChange, req.Run) {
 		add(w.runs.Status(ctx, req.Run, &res))
+	}
+	if shows(op.WorkflowChange, "") && err == nil {
+		res.Reviews, err = w.reviews.Recent(ctx)
 	}
 	if shows(op.WorkflowLoop, req.Loop) {
 		add(w.loops().Status(ctx, req.Loop, &res))
@@ -42,20 +48,12 @@ func (w *Workspace) Status(ctx context.Context, req op.Status) (op.StatusResult,
 
 // Check runs every gate.
 func (w *Workspace) Check(ctx context.Context, req op.Check) (op.CheckResult, error) {
-	return call(ctx, w, view, (*audit.Audit).Check, req)
+	return transact(ctx, w, view, func(env audit.Env) (op.CheckResult, error) { return audit.Check(ctx, env, req) })
 }
 
 // Coverage counts what is owned and what is read.
 func (w *Workspace) Coverage(ctx context.Context, req op.Coverage) (op.CoverageResult, error) {
 	return call(ctx, w, view, (*audit.Audit).Coverage, req)
-}
-
-// Inventory sizes the repository by directory.
-func (w *Workspace) Inventory(ctx context.Context, req op.Inventory) (op.InventoryResult, error) {
-	if w.ofRun(req.Assignment) {
-		return w.runInventory(ctx, req)
-	}
-	return transact(ctx, w, view, func(env audit.Env) (op.InventoryResult, error) { return audit.Inventory(ctx, env, req) })
 }
 
 // PlanBlocks proposes blocks for the unowned files.
@@ -66,9 +64,10 @@ func (w *Workspace) PlanBlocks(ctx context.Context, req op.PlanBlocks) (op.PlanR
 // ListFindings lists recorded and drafted findings, worst first.
 func (w *Workspace) ListFindings(ctx context.Context, req op.ListFindings) (op.FindingsResult, error) {
 	if req.Run+req.Loop+req.Task == "" && len(req.IDs) > 0 {
-		req.Loop, req.Task = w.loops().Holder(ctx, req.IDs[0]), w.tasks().Holder(ctx, req.IDs)
-		if w.ofRun(req.IDs[0]) {
-			req.Run = change.RunOf(req.IDs[0])
+		req.Loop = w.loops().Holder(ctx, req.IDs[0])
+		req.Task = w.tasks().Holder(ctx, req.IDs)
+		if w.runs.Holds(req.IDs[0]) {
+			req.Run = run.IDOf(req.IDs[0])
 		}
 	}
 	switch {
@@ -77,9 +76,9 @@ func (w *Workspace) ListFindings(ctx context.Context, req op.ListFindings) (op.F
 	case req.Task != "":
 		return refused(w.tasks().ListFindings(ctx, req))
 	case req.Run != "":
-		return refused(w.runs.ListFindings(ctx, req))
+		return refused(w.reviews.ListFindings(ctx, req))
 	}
-	return call(ctx, w, view, (*audit.Audit).ListFindings, req)
+	return w.listWithDismissals(ctx, req)
 }
 
 // Hypotheses lists a block's hypotheses and their verdicts.
@@ -119,16 +118,7 @@ func (w *Workspace) Journal(ctx context.Context) (string, error) {
 
 // Assignment returns an assignment and how far it has come.
 func (w *Workspace) Assignment(ctx context.Context, id string) (op.AssignmentView, error) {
-	if w.ofRun(id) {
-		return refused(w.runs.Assignment(ctx, id))
-	}
-	return transact(ctx, w, view, func(env audit.Env) (op.AssignmentView, error) {
-		work, err := env.Files.Assignment(id)
-		if err != nil {
-			return op.AssignmentView{}, err
-		}
-		return work.View(env.Now), nil
-	})
+	return refused(w.engineOf(id).Assignment(ctx, id))
 }
 
 // Assignments returns every assignment, oldest first.

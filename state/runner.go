@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	"github.com/finecomb/finecomb/state/internal/audit"
-	"github.com/finecomb/finecomb/state/internal/audit/house"
+	"github.com/finecomb/finecomb/state/internal/audit/projectrules"
 	"github.com/finecomb/finecomb/state/internal/audit/record"
+	"github.com/finecomb/finecomb/state/internal/config"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -29,7 +30,19 @@ func (w *Workspace) AuditStatus(ctx context.Context) (op.StatusResult, error) {
 
 // Unfinished returns the live run that is reviewing what req asks for, or "".
 func (w *Workspace) Unfinished(ctx context.Context, req op.OpenChange) (string, error) {
-	return refused(w.runs.Unfinished(ctx, req))
+	return refused(w.reviews.Unfinished(ctx, req))
+}
+
+// ExistingRun returns the run that makes a new one for req needless: a live one, or a
+// finished one of the same code whose result still holds. It is zero if there is none.
+func (w *Workspace) ExistingRun(ctx context.Context, req op.OpenChange) (op.RunSummary, error) {
+	return refused(w.reviews.Existing(ctx, req))
+}
+
+// ConfiguredDepth returns the depth that the project's configuration gives change reviews, or "".
+func (w *Workspace) ConfiguredDepth() op.Depth {
+	conf, _ := config.Load(w.repo.Root) // opening the review says what is wrong with it
+	return conf.Depth
 }
 
 // Uncommitted returns the changed and the untracked files, sorted, apart from
@@ -51,18 +64,19 @@ func (w *Workspace) Uncommitted(ctx context.Context) ([]string, error) {
 // DenyRules returns what the project's settings forbid Claude Code.
 func (w *Workspace) DenyRules() ([]string, error) {
 	contents := map[string][]byte{}
-	for _, name := range house.SettingsPaths() {
+	for _, name := range projectrules.SettingsPaths() {
 		// Claude Code follows a link here, so its rules count.
 		path := filepath.Join(w.repo.Root, name)
 		info, err := os.Stat(path)
 		if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 			continue
 		}
-		if contents[name], err = os.ReadFile(path); err != nil {
+		contents[name], err = os.ReadFile(path)
+		if err != nil {
 			return nil, err
 		}
 	}
-	rules, err := house.DenyRules(contents)
+	rules, err := projectrules.DenyRules(contents)
 	texts := make([]string, len(rules))
 	for i, rule := range rules {
 		texts[i] = rule.Text

@@ -79,6 +79,7 @@ func (s *shop) reading() string {
 }
 
 func TestSavedFilesReadAsCleanOnes(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newSavedShop(t)
 	want := s.reading()
@@ -96,6 +97,7 @@ func TestSavedFilesReadAsCleanOnes(t *testing.T) {
 }
 
 func TestSavedValuesReadAsCleanOnes(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newSavedShop(t)
 	s.replace(shopBlocks, `"gates": []`, `"gates": ["go test"]`)
@@ -150,6 +152,7 @@ func TestSavedBackslashMayBePartOfAName(t *testing.T) {
 }
 
 func TestSavedFaultsNameFileLineAndCause(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newSavedShop(t)
 	assignment := s.Git("ls-files", "docs/review/assignments")

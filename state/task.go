@@ -3,7 +3,6 @@ package state
 import (
 	"context"
 
-	"github.com/finecomb/finecomb/state/internal/change"
 	"github.com/finecomb/finecomb/state/internal/task"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -33,29 +32,31 @@ func (w *Workspace) Task(ctx context.Context, id string) (op.TaskView, error) {
 	return refused(w.tasks().View(ctx, id))
 }
 
-// submitToRun ends a run's assignment. If that completes a task's review, it
-// goes on the task's record, in the checkout that was reviewed.
-func (w *Workspace) submitToRun(ctx context.Context, req op.SubmitReport) (op.SubmitResult, error) {
-	res, err := w.runs.SubmitReport(ctx, req)
-	if err != nil {
-		return res, err
-	}
-	run, err := w.runs.Review(ctx, change.RunOf(req.Assignment))
-	if err == nil && run.Task != "" {
-		var progress op.Progress
-		home := w
-		if run.Checkout != w.Root() {
-			home, err = Open(ctx, run.Checkout, w.opts)
-		}
-		if err == nil {
-			progress, err = home.tasks().Collect(ctx, run.Task)
-		}
-		if err == nil && home == w {
-			res.Next = progress.Next
-		}
-	}
+// tellTask follows a report on a run. If that completes a task's review, the
+// review goes on the task's record, and the task says what comes next.
+func (w *Workspace) tellTask(ctx context.Context, res *op.SubmitResult) {
+	next, ours, err := w.collectReview(ctx, res.Run)
 	if err != nil {
 		res.Notes = append(res.Notes, "The report is saved, but what follows from it is not: "+err.Error())
+	} else if ours {
+		res.Next = next
 	}
-	return res, nil
+}
+
+// collectReview records a run with its task, in the checkout that was reviewed.
+// ours says that it has a task, and that the task is this checkout's.
+func (w *Workspace) collectReview(ctx context.Context, id string) (next []op.Step, ours bool, err error) {
+	header, err := w.runs.Header(ctx, id)
+	if err != nil || header.Owner.Task == "" {
+		return nil, false, err
+	}
+	home := w
+	if header.Checkout != w.Root() {
+		home, err = Open(ctx, header.Checkout, w.opts)
+		if err != nil {
+			return nil, false, err
+		}
+	}
+	progress, err := home.tasks().Collect(ctx, header.Owner.Task)
+	return progress.Next, home == w, err
 }

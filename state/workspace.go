@@ -2,6 +2,11 @@
 // Workspace loads the record, applies the rules and commits, as one
 // transaction. It knows nothing of MCP.
 //
+// The rules live in the internal packages, one for each workflow. Workspace only
+// connects them (workspace.go) and sends each call to the one that it is for:
+// by its arguments for the lead (lead.go, observer.go), and by its assignment
+// for a worker (worker.go). A [Locator] picks the Workspace.
+//
 // A method that turns a call down returns an *op.RefusedError and has changed
 // nothing.
 package state
@@ -13,8 +18,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -24,9 +27,15 @@ import (
 	"github.com/finecomb/finecomb/state/internal/audit/record"
 	"github.com/finecomb/finecomb/state/internal/audit/snapshot"
 	"github.com/finecomb/finecomb/state/internal/change"
-	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/dismissal"
+	"github.com/finecomb/finecomb/state/internal/forge"
+	"github.com/finecomb/finecomb/state/internal/forge/github"
+	"github.com/finecomb/finecomb/state/internal/forge/gitlab"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
+	"github.com/finecomb/finecomb/state/internal/lease"
 	"github.com/finecomb/finecomb/state/internal/loop"
+	"github.com/finecomb/finecomb/state/internal/records"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/internal/store"
 	"github.com/finecomb/finecomb/state/internal/task"
 	"github.com/finecomb/finecomb/state/op"
@@ -46,7 +55,7 @@ type Options struct {
 	OnWrite func(root string, paths []string)
 	// AllowExec lets the programs named in .finecomb/config.json run.
 	AllowExec bool
-	// Getenv supplies the GitHub token and API; nil means os.Getenv.
+	// Getenv supplies the forges' tokens and addresses; nil means os.Getenv.
 	Getenv func(string) string
 	// Now is the clock; nil means time.Now.
 	Now func() time.Time
@@ -54,12 +63,18 @@ type Options struct {
 
 // A Workspace is one checkout and its record. It is safe for concurrent use.
 type Workspace struct {
-	repo   *gitrepo.Repo
-	store  *store.Store
-	runs   *change.Runs
+	repo  *gitrepo.Repo
+	store *store.Store
+	opts  Options
+
+	runs    *run.Engine
+	reviews *change.Reviews
+	records *records.Index
+	lease   *lease.Lease
+
+	// memo and owners are the audit's caches.
 	memo   *record.Memo
 	owners *atomic.Pointer[snapshot.Ownership]
-	opts   Options
 	// peers, if set, returns the checkouts that the call at hand may reach.
 	peers func(context.Context) ([]*Workspace, error)
 }
@@ -77,9 +92,38 @@ func Open(ctx context.Context, dir string, opts Options) (*Workspace, error) {
 		opts.Getenv = os.Getenv
 	}
 	opts.PageBytes = max(cmp.Or(opts.PageBytes, op.DefaultPageBytes), op.MinPageBytes)
-	w := &Workspace{repo: repo, store: store.Open(repo.Root, repo.Scratch()), memo: new(record.Memo), owners: new(atomic.Pointer[snapshot.Ownership]), opts: opts}
-	w.runs = w.openRuns()
+	w := &Workspace{
+		repo:    repo,
+		store:   store.Open(repo.Root, repo.Scratch()).Remembering(),
+		opts:    opts,
+		records: new(records.Index),
+		lease:   lease.New(repo.Scratch()),
+		memo:    new(record.Memo),
+		owners:  new(atomic.Pointer[snapshot.Ownership]),
+	}
+	w.connectWorkflows()
 	return w, nil
+}
+
+// connectWorkflows builds the run engine, and tells what all workflows share of each of them.
+func (w *Workspace) connectWorkflows() {
+	w.runs = run.New(run.Env{
+		Repo:      w.repo,
+		Now:       w.now,
+		Role:      w.opts.Role,
+		PageBytes: w.opts.PageBytes,
+		Render:    w.render,
+		AllowExec: w.opts.AllowExec,
+		OnWrite:   w.announce,
+		Records:   w.records,
+		Keepers:   []run.Keeper{loop.Source{}, task.Source{}},
+		Lease:     w.lease,
+		Workflow:  change.Workflow{},
+	})
+	forges := []forge.Forge{github.Forge{Getenv: w.opts.Getenv}, gitlab.Forge{Getenv: w.opts.Getenv}}
+	w.reviews = &change.Reviews{Runs: w.runs, Forges: forges}
+	w.records.Add(audit.Source{}, loop.Source{}, task.Source{}, dismissal.Source{}, w.runs)
+	w.lease.Watch(auditEngine{w}, w.runs)
 }
 
 // now is the time as the record holds it.
@@ -107,59 +151,13 @@ func (w *Workspace) holds(id string) bool {
 	return assignment.ValidID(id) && err == nil || w.runs.Holds(id)
 }
 
-// A mode says whether a transaction's writes are kept.
-type mode bool
-
-const (
-	view   mode = false
-	update mode = true
-)
-
-// transact runs an operation under the record's lock.
-func transact[Res any](ctx context.Context, w *Workspace, m mode, run func(audit.Env) (Res, error)) (Res, error) {
-	var res Res
-	var written []string
-	begin := w.store.View
-	if m == update {
-		begin = w.store.Update
-	}
-	err := begin(ctx, func(tx *store.Tx) (err error) {
-		res, err = run(audit.Env{
-			Files: record.Files{Tx: tx, Memo: w.memo}, Repo: w.repo, Now: w.now(),
-			Role: w.opts.Role, PageBytes: w.opts.PageBytes, Render: w.render,
-			Elsewhere: sync.OnceValue(func() []*finding.Finding {
-				retained, _ := loop.Recorded(w.Root(), tx)
-				return slices.Concat(w.runs.Rejections(ctx), retained, task.Verdicts(tx))
-			}),
-			Unoccupied: func() error { return w.runs.MustBeFree(ctx) }, AllowExec: w.opts.AllowExec, Owners: w.owners,
-		})
-		written = tx.Changed()
-		return err
-	})
+// refused passes on a result, or an error with the store's and git's turned into refusals.
+func refused[Res any](res Res, err error) (Res, error) {
 	if err != nil {
 		var none Res
 		return none, refusal(err)
 	}
-	if m == update {
-		w.announce(written)
-	}
 	return res, nil
-}
-
-// withAudit is transact for what needs the audit's record loaded.
-func withAudit[Res any](ctx context.Context, w *Workspace, m mode, run func(*audit.Audit) (Res, error)) (Res, error) {
-	return transact(ctx, w, m, func(env audit.Env) (none Res, err error) {
-		a, err := audit.Load(ctx, env)
-		if err != nil {
-			return none, err
-		}
-		return run(a)
-	})
-}
-
-// call is withAudit for one of the audit's operations.
-func call[Req, Res any](ctx context.Context, w *Workspace, m mode, method func(*audit.Audit, context.Context, Req) (Res, error), req Req) (Res, error) {
-	return withAudit(ctx, w, m, func(a *audit.Audit) (Res, error) { return method(a, ctx, req) })
 }
 
 // refusal turns the errors of the store and of git that a caller can mend into refusals.
@@ -173,9 +171,11 @@ func refusal(err error) error {
 	case errors.Is(err, store.ErrUnsafePath):
 		return op.Refuse(op.CodeUnsafePath, again("The record must be plain files and directories inside the checkout.").By(op.Person), "%v", err)
 	case errors.Is(err, gitrepo.ErrMissingContent):
-		return op.Refuse(op.CodeSourceGone, again("If the clone is partial, complete it with git fetch --refetch --no-filter; then make the call again."), "%v", err)
+		return op.Refuse(op.CodeSourceGone,
+			again("If the clone is partial, complete it with git fetch --refetch --no-filter; then make the call again."), "%v", err)
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		return op.Refuse(op.CodePermission, again("Grant access, or work in a writable clone. Calls that only read need no write access.").By(op.Person),
+		return op.Refuse(op.CodePermission,
+			again("Grant access, or work in a writable clone. Calls that only read need no write access.").By(op.Person),
 			"the checkout is read-only, or part of it is closed to this user: %v", err)
 	}
 	return err

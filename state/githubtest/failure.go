@@ -18,6 +18,9 @@ const (
 	ListComments Route = "list comments"
 	GraphQL      Route = "graphql"
 	CreateReview Route = "create review"
+	// These two are mutations, which do not count as GraphQL.
+	ReplyToThread Route = "reply to thread"
+	ResolveThread Route = "resolve thread"
 )
 
 // A Failure replaces the reply to a request.

@@ -13,7 +13,10 @@ import (
 // A resolver is a field that takes arguments.
 type resolver func(args object) (any, error)
 
-var errNotFound = errors.New("could not resolve to a node")
+var (
+	errNotFound  = errors.New("could not resolve to a node")
+	errForbidden = errors.New("forbidden")
+)
 
 // graphQL answers with just the fields that were selected, and reports errors
 // with status 200.
@@ -27,8 +30,12 @@ func (s *Server) graphQL(c call) reply {
 	}
 	var data any
 	selections, err := parseQuery(in.Query, in.Variables)
+	root := s.root(c.login)
+	if strings.HasPrefix(in.Query, "mutation") {
+		root = s.mutations(c)
+	}
 	if err == nil {
-		data, err = project(s.root(c.login), selections)
+		data, err = project(root, selections)
 	}
 	if err == nil {
 		return success(object{"data": data})
@@ -36,6 +43,9 @@ func (s *Server) graphQL(c call) reply {
 	problem := object{"message": err.Error()}
 	if errors.Is(err, errNotFound) {
 		problem["type"] = "NOT_FOUND"
+	}
+	if errors.Is(err, errForbidden) {
+		problem = object{"type": "FORBIDDEN", "message": notForApps}
 	}
 	return success(object{"data": nil, "errors": []object{problem}})
 }
@@ -84,7 +94,8 @@ func projectField(o object, s selection) (any, error) {
 	}
 	if resolve, ok := value.(resolver); ok {
 		var err error
-		if value, err = resolve(s.args); err != nil {
+		value, err = resolve(s.args)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +110,7 @@ func (s *Server) root(viewer string) object {
 		if p == nil {
 			return nil, errNotFound
 		}
-		return object{"reviewThreads": connection(threadObjects(p, viewer))}, nil
+		return object{"reviewThreads": connection(threadObjects(p, viewer)), "reviews": connection(reviewNodes(p, viewer))}, nil
 	}
 	repository := func(args object) (any, error) {
 		if !isOurs(fmt.Sprint(args["owner"]), fmt.Sprint(args["name"])) {
@@ -117,7 +128,7 @@ func (s *Server) root(viewer string) object {
 		}
 		return nil, errNotFound
 	}
-	return object{"repository": resolver(repository), "node": resolver(node)}
+	return object{"repository": resolver(repository), "node": resolver(node), "viewer": object{"login": viewer}}
 }
 
 func threadObjects(p *pull, viewer string) []object {
@@ -126,7 +137,7 @@ func threadObjects(p *pull, viewer string) []object {
 		var comments []object
 		for _, n := range t.Notes {
 			if !n.Pending || n.Author == viewer {
-				comments = append(comments, commentObject(n))
+				comments = append(comments, commentObject(p, n))
 			}
 		}
 		if len(comments) == 0 {
@@ -134,7 +145,7 @@ func threadObjects(p *pull, viewer string) []object {
 		}
 		threads = append(threads, object{
 			"__typename":   "PullRequestReviewThread",
-			"id":           fmt.Sprintf("PRRT_%d_%d", p.number, i),
+			"id":           threadID(p, i),
 			"isResolved":   t.Resolved,
 			"isOutdated":   t.Outdated,
 			"path":         t.Path,
@@ -146,18 +157,37 @@ func threadObjects(p *pull, viewer string) []object {
 	return threads
 }
 
-func commentObject(n Note) object {
-	author := object{"__typename": "User", "login": n.Author}
-	if name, isBot := strings.CutSuffix(n.Author, "[bot]"); isBot {
-		author = object{"__typename": "Bot", "login": name}
+func threadID(p *pull, index int) string { return fmt.Sprintf("PRRT_%d_%d", p.number, index) }
+
+func reviewNodes(p *pull, viewer string) []object {
+	var nodes []object
+	for _, r := range p.reviews {
+		if r.Event != "" || r.Author == viewer {
+			node := commentObject(p, Note{Author: r.Author, Body: r.Body, At: r.At, URL: r.URL})
+			node["state"] = reviewStates[r.Event]
+			nodes = append(nodes, node)
+		}
 	}
+	return nodes
+}
+
+func commentObject(p *pull, n Note) object {
 	state := "SUBMITTED"
 	if n.Pending {
 		state = "PENDING"
 	}
+	editor, edited := p.editors[n.URL]
 	return object{
-		"id": n.URL, "url": n.URL, "body": n.Body, "createdAt": n.At, "state": state, "author": nullIf(n.Author == "", author),
+		"id": n.URL, "url": n.URL, "body": n.Body, "createdAt": n.At, "state": state, "author": actor(n.Author),
+		"editor": actor(editor), "lastEditedAt": nullIf(!edited, n.At),
 	}
+}
+
+func actor(login string) any {
+	if name, isBot := strings.CutSuffix(login, "[bot]"); isBot {
+		return object{"__typename": "Bot", "login": name}
+	}
+	return nullIf(login == "", object{"__typename": "User", "login": login})
 }
 
 // connection pages nodes, with their ids as the cursors.
@@ -169,7 +199,8 @@ func connection(nodes []object) resolver {
 		}
 		start := 0
 		if after := args["after"]; after != nil {
-			if start = 1 + slices.IndexFunc(nodes, func(n object) bool { return n["id"] == after }); start == 0 {
+			start = 1 + slices.IndexFunc(nodes, func(n object) bool { return n["id"] == after })
+			if start == 0 {
 				return nil, fmt.Errorf("%q is not a valid cursor", after)
 			}
 		}

@@ -25,6 +25,7 @@ type pull struct {
 	reviews, posted  []Review
 	threads          []Thread
 	comments         []Note
+	editors          map[string]string // who last edited a review or a note, by its URL
 }
 
 // A Note is one thing that somebody wrote.
@@ -74,6 +75,7 @@ func (s *Server) OpenPull(base, head, title, body, author string) int {
 	p := &pull{number: len(s.pulls) + 1, Pull: Pull{
 		Base: base, Head: head, Title: title, Body: body, Author: author, State: "open", HeadRepo: Owner + "/" + Name,
 	}}
+	p.editors = map[string]string{}
 	p.url = fmt.Sprintf("%s%s/pull/%d", s.url, repositoryPath, p.number)
 	s.pulls = append(s.pulls, p)
 	s.must(s.followPushes())
@@ -132,6 +134,31 @@ func (s *Server) Posted(number int) (reviews []Review) {
 	s.t.Helper()
 	s.with(number, func(p *pull) { reviews = slices.Clone(p.posted) })
 	return reviews
+}
+
+// Threads returns a pull request's threads as they are now.
+func (s *Server) Threads(number int) (threads []Thread) {
+	s.t.Helper()
+	s.with(number, func(p *pull) { threads = slices.Clone(p.threads) })
+	return threads
+}
+
+// Edit replaces the body of the review, or of the thread's first note, that has this URL.
+func (s *Server) Edit(number int, url, editor, body string) {
+	s.t.Helper()
+	s.with(number, func(p *pull) {
+		p.editors[url] = editor
+		for i, r := range p.reviews {
+			if r.URL == url {
+				p.reviews[i].Body = body
+			}
+		}
+		for _, t := range p.threads {
+			if t.Notes[0].URL == url {
+				t.Notes[0].Body = body
+			}
+		}
+	})
 }
 
 func (s *Server) addReview(p *pull, r Review) Review {

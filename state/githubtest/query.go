@@ -16,8 +16,8 @@ type selection struct {
 	inner  []selection
 }
 
-// A parser reads one query, with variables and inline fragments, and no more of
-// GraphQL than that.
+// A parser reads one query, with variables, input objects and inline fragments,
+// and no more of GraphQL than that.
 type parser struct {
 	tokens    []string
 	variables object
@@ -80,6 +80,15 @@ func (p *parser) selection() selection {
 // value returns an argument as encoding/json would decode it.
 func (p *parser) value() any {
 	token := p.next()
+	if token == "{" {
+		fields := object{}
+		for p.err == nil && !p.accept("}") {
+			name := p.next()
+			p.expect(":")
+			fields[name] = p.value()
+		}
+		return fields
+	}
 	if token == "$" {
 		name := p.next()
 		if !p.declared[name] {

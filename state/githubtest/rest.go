@@ -13,7 +13,7 @@ const (
 
 func getUser(c call) reply {
 	if c.login == AppLogin {
-		return refusal(http.StatusForbidden, "Resource not accessible by integration")
+		return refusal(http.StatusForbidden, notForApps)
 	}
 	return success(user(c.login))
 }

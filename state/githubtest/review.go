@@ -16,6 +16,9 @@ const (
 
 // createReview takes all of a review or none of it.
 func (s *Server) createReview(c call, p *pull) reply {
+	if !c.mayWrite {
+		return refusal(http.StatusForbidden, notForApps)
+	}
 	var in struct {
 		CommitID    string `json:"commit_id"`
 		Event, Body string
@@ -85,7 +88,11 @@ func (s *Server) checkDiff(p *pull, r Review) string {
 			return "Path could not be resolved"
 		case last < 0:
 			return unresolvedLine
-		case c.StartLine != 0 && (c.StartLine >= c.Line || findHunk(file, cmp.Or(c.StartSide, c.Side), c.StartLine) != last):
+		case (c.StartLine == 0) != (c.StartSide == ""):
+			return "start_line and start_side are required together"
+		case c.StartLine >= c.Line:
+			return "Pull request review thread start line must precede the end line"
+		case c.StartLine != 0 && findHunk(file, c.StartSide, c.StartLine) != last:
 			return "Pull request review thread start line must be part of the same hunk as the line"
 		}
 	}

@@ -2,6 +2,9 @@
 // served over git's smart HTTP, and the part of the API that reviews need.
 //
 // It shares no code with the client, and refuses what GitHub is known to refuse.
+//
+// Deprecated: This package serves finecomb itself, and was exported by mistake.
+// It keeps working, but other modules should not start to use it.
 package githubtest
 
 import (
@@ -12,7 +15,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/finecomb/finecomb/state/internal/gittest"
+	"github.com/finecomb/finecomb/internal/githost"
 )
 
 // The repository and the accounts of every [Server].
@@ -23,8 +26,12 @@ const (
 	Token = "ghp_standInUserToken"
 	Login = "reviewer" // Token's user
 
-	AppToken = "ghs_standInAppToken" // may not ask who it is, like a token of GitHub Actions
+	// AppToken is a token of GitHub Actions with `pull-requests: write`. It learns who
+	// it is only from GraphQL, and may not resolve threads.
+	AppToken = "ghs_standInAppToken"
 	AppLogin = "github-actions[bot]"
+	// ReadToken is the same, but only reads, as on a pull request from a fork.
+	ReadToken = "ghs_standInReadToken"
 )
 
 // A Server lasts as long as its test. Its methods are safe for concurrent use,
@@ -35,8 +42,9 @@ type Server struct {
 	CloneURL      string // anyone may fetch and push, except to refs/pull/
 	Dir           string // the bare repository, empty at first, with main as its default branch
 
-	t   testing.TB
-	url string
+	t    testing.TB
+	repo *githost.Repo
+	url  string
 
 	mu       sync.Mutex
 	pulls    []*pull // by number, from 1
@@ -49,7 +57,8 @@ type Server struct {
 // tests can use it.
 func New(t testing.TB) *Server {
 	t.Helper()
-	s := &Server{Dir: gittest.New(t, "--bare").Dir, t: t, requests: map[Route]int{}}
+	bare := githost.New(t)
+	s := &Server{Dir: bare.Dir, repo: bare, t: t, requests: map[Route]int{}}
 	mux := http.NewServeMux()
 	mux.Handle(repositoryPath+".git/", s.gitHandler())
 	for rest, graphQL := range map[string]string{"": "/graphql", "/api/v3": "/api/graphql"} {
@@ -59,7 +68,7 @@ func New(t testing.TB) *Server {
 		mux.Handle("GET "+repo+"/pulls/{number}/reviews", s.api(ListReviews, s.onPull(listReviews)))
 		mux.Handle("POST "+repo+"/pulls/{number}/reviews", s.api(CreateReview, s.onPull(s.createReview)))
 		mux.Handle("GET "+repo+"/issues/{number}/comments", s.api(ListComments, s.onPull(listComments)))
-		mux.Handle("POST "+graphQL, s.api(GraphQL, s.graphQL))
+		mux.Handle("POST "+graphQL, s.graphQLHandler())
 	}
 
 	server := httptest.NewUnstartedServer(mux)
@@ -67,7 +76,9 @@ func New(t testing.TB) *Server {
 	// which would use up planned failures unpredictably.
 	server.Config.SetKeepAlivesEnabled(false)
 	s.url = "http://" + server.Listener.Addr().String()
-	s.APIURL, s.EnterpriseURL, s.CloneURL = s.url, s.url+"/api/v3", s.url+repositoryPath+".git"
+	s.APIURL = s.url
+	s.EnterpriseURL = s.url + "/api/v3"
+	s.CloneURL = s.url + repositoryPath + ".git"
 	server.Start()
 	t.Cleanup(server.Close)
 	return s
@@ -84,7 +95,11 @@ func (s *Server) Getenv(name string) string {
 type call struct {
 	*http.Request
 	login string
+	// mayWrite lets it post reviews and replies.
+	mayWrite bool
 }
+
+const notForApps = "Resource not accessible by integration"
 
 // An object is a JSON object.
 type object = map[string]any
@@ -134,9 +149,11 @@ func (s *Server) api(route Route, serve func(call) reply) http.HandlerFunc {
 func authenticate(r *http.Request, serve func(call) reply) reply {
 	switch r.Header.Get("Authorization") {
 	case "Bearer " + Token, "token " + Token:
-		return serve(call{r, Login})
+		return serve(call{r, Login, true})
 	case "Bearer " + AppToken, "token " + AppToken:
-		return serve(call{r, AppLogin})
+		return serve(call{r, AppLogin, true})
+	case "Bearer " + ReadToken, "token " + ReadToken:
+		return serve(call{r, AppLogin, false})
 	case "":
 		return refusal(http.StatusUnauthorized, "Requires authentication")
 	}

@@ -75,6 +75,9 @@ func send(t *testing.T, url string, body map[string]any) response {
 }
 
 func TestThePullRefFollowsPushesWhileOpen(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	s, repo := open(t)
 	wantHead := func(want string) {
 		t.Helper()
@@ -104,24 +107,27 @@ func TestThePullRefFollowsPushesWhileOpen(t *testing.T) {
 }
 
 func TestAnchorsMustLieInAHunk(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	s, _ := open(t)
 	type comment = githubtest.Comment
 	for c, want := range map[comment]int{
-		{Path: "new é.txt", Line: 1}:                422,
-		{Path: "new é.txt", Line: 2}:                200,
-		{Path: "new é.txt", Line: 8}:                200,
-		{Path: "new é.txt", Line: 9}:                422,
-		{Path: "new é.txt", Line: 20, Side: "LEFT"}: 200,
-		{Path: "new é.txt", Line: 20, Side: "left"}: 422,
-		{Path: "new é.txt", Line: 6, StartLine: 4}:  200,
-		{Path: "new é.txt", Line: 6, StartLine: 6}:  422,
-		{Path: "new é.txt", Line: 20, StartLine: 5}: 422,
-		{Path: "old.txt", Line: 5, Side: "LEFT"}:    422,
-		{Path: "gone.txt", Line: 1, Side: "LEFT"}:   200,
-		{Path: "gone.txt", Line: 1}:                 422,
-		{Path: "added.txt", Line: 1}:                200,
-		{Path: "added.txt", Line: 1, Side: "LEFT"}:  422,
-		{Path: "same.txt", Line: 1}:                 422,
+		{Path: "new é.txt", Line: 1}:                                    422,
+		{Path: "new é.txt", Line: 2}:                                    200,
+		{Path: "new é.txt", Line: 8}:                                    200,
+		{Path: "new é.txt", Line: 9}:                                    422,
+		{Path: "new é.txt", Line: 20, Side: "LEFT"}:                     200,
+		{Path: "new é.txt", Line: 20, Side: "left"}:                     422,
+		{Path: "new é.txt", Line: 6, StartLine: 4, StartSide: "RIGHT"}:  200,
+		{Path: "new é.txt", Line: 6, StartLine: 6, StartSide: "RIGHT"}:  422,
+		{Path: "new é.txt", Line: 20, StartLine: 5, StartSide: "RIGHT"}: 422,
+		{Path: "old.txt", Line: 5, Side: "LEFT"}:                        422,
+		{Path: "gone.txt", Line: 1, Side: "LEFT"}:                       200,
+		{Path: "gone.txt", Line: 1}:                                     422,
+		{Path: "added.txt", Line: 1}:                                    200,
+		{Path: "added.txt", Line: 1, Side: "LEFT"}:                      422,
+		{Path: "same.txt", Line: 1}:                                     422,
 	} {
 		c.Body = "remark"
 		got := send(t, s.APIURL+pullPath+"/reviews", map[string]any{

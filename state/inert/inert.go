@@ -1,6 +1,9 @@
 // Package inert puts untrusted text into Markdown so that it stays text: it
 // cannot open a heading, a comment or an HTML element, leave its table cell or
 // start a line of its own.
+//
+// Deprecated: This package serves finecomb itself, and was exported by mistake.
+// It keeps working, but other modules should not start to use it.
 package inert
 
 import (
@@ -71,12 +74,14 @@ func Fence(s string) string {
 // their form; headings and HTML do not.
 func Block(s string) string {
 	lines := split(strings.TrimSpace(s))
-	doubt, fences := spansInDoubt(s), true
+	doubt := spansInDoubt(s)
+	fences := true
 	for i := 0; i < len(lines); i++ {
 		if fences && opensFence(lines[i]) {
 			end := fenceEnd(lines, i)
 			// After a block that does not close, no fence is sure to be an opener.
-			if fences = end > i; fences {
+			fences = end > i
+			if fences {
 				for ; i < end; i++ {
 					lines[i+1] = noComment(lines[i+1])
 				}

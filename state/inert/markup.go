@@ -72,10 +72,12 @@ func disarm(line string, doubt bool) string {
 	var b strings.Builder
 	var unclosed [maxTicks + 1]bool
 	for line != "" {
-		n, text := 1, line[:1]
+		n := 1
+		text := line[:1]
 		switch {
 		case strings.HasPrefix(line, "\\`"), strings.HasPrefix(line, `\\`):
-			n, text = 2, line[:2]
+			n = 2
+			text = line[:2]
 		case line[0] == '`':
 			n = leadingTicks(line)
 			text = strings.Repeat("\\`", n)
@@ -83,7 +85,8 @@ func disarm(line string, doubt bool) string {
 				break
 			}
 			if end := spanEnd(line, n); end > 0 {
-				n, text = end, safeSpan(line[:end], doubt)
+				n = end
+				text = safeSpan(line[:end], doubt)
 			} else {
 				unclosed[n] = true
 			}
@@ -115,7 +118,8 @@ func spanEnd(line string, open int) int {
 			return 0
 		}
 		n := leadingTicks(line[at+i:])
-		if at += i + n; n == open {
+		at += i + n
+		if n == open {
 			return at
 		}
 	}
@@ -139,7 +143,8 @@ func safeSpan(span string, doubt bool) string {
 func noComment(code string) string { return strings.ReplaceAll(code, "<!--", "<"+gap+"!--") }
 
 func longestRun(s string, c byte) int {
-	longest, run := 0, 0
+	longest := 0
+	run := 0
 	for i := range len(s) {
 		if s[i] != c {
 			run = 0

@@ -14,6 +14,7 @@ type PromptForRole struct {
 	Restart bool   `json:"restart,omitzero" doc:"replace the open assignment, or redo finished work"`
 	Preview bool   `json:"preview,omitzero" doc:"return the brief and write nothing"`
 	Page    int    `json:"page,omitzero" doc:"page of the preview"`
+	Solo    bool   `json:"solo,omitzero" doc:"task: you do the work yourself; not for a strict one"`
 }
 
 // Tool implements Request.
@@ -63,6 +64,8 @@ type AssignmentView struct {
 	PendingPages []int    `json:"pending_pages"`
 	Findings     []string `json:"findings"`
 	Report       string   `json:"report,omitzero"`
+	// Served counts the bytes of brief, source and search results that the worker was given.
+	Served int `json:"served,omitzero"`
 }
 
 // Abandon ends an assignment without a report, or a whole run or loop.
@@ -94,6 +97,8 @@ type ReadSource struct {
 	EndLine    int    `json:"end_line,omitzero" doc:"with path"`
 	Side       Side   `json:"side,omitzero" doc:"base: the file before the change"`
 	Part       int    `json:"part,omitzero" doc:"only when a result says so"`
+	Commit     string `json:"commit,omitzero" doc:"instead: this commit's message and diff"`
+	History    bool   `json:"history,omitzero" doc:"list the commits that touched path, or its lines"`
 }
 
 // Tool implements Request.
@@ -104,6 +109,8 @@ type SearchSource struct {
 	Assignment string   `json:"assignment,omitzero" arg:"required" doc:"your assignment id"`
 	Pattern    string   `json:"pattern,omitzero" arg:"required" doc:"RE2 regular expression, line by line"`
 	Paths      []string `json:"paths,omitzero" doc:"git pathspecs; default all"`
+	Context    int      `json:"context,omitzero" doc:"lines around each match; at most 20"`
+	Body       bool     `json:"body,omitzero" doc:"show each match's whole function"`
 	Sweep      bool     `json:"sweep,omitzero" doc:"record this search as the block's sweep"`
 	Paging
 }
@@ -127,6 +134,23 @@ type Match struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
 	Text string `json:"text"`
+	// Function, in a search, is the function or type that holds the line: its
+	// range and its first line, as in "12-40: func main() {".
+	Function string `json:"function,omitzero"`
+	// Context is the numbered lines around a match, if the search asked for them.
+	// It leaves out the lines that an earlier match has shown.
+	Context string `json:"context,omitzero"`
+}
+
+// Uses lists where a definition that a change alters or removes is used outside the diff.
+type Uses struct {
+	Name string `json:"name"`
+	// Path is the file that defines it, or did before the change.
+	Path    string  `json:"path"`
+	Removed bool    `json:"removed,omitzero"`
+	Places  []Match `json:"places"`
+	// More counts the uses that Places leaves out.
+	More int `json:"more,omitzero"`
 }
 
 // ReportFindings files findings, each accepted or refused on its own.
@@ -147,10 +171,12 @@ type ReportedFinding struct {
 	Claim      string     `json:"claim" arg:"required" doc:"what is wrong; at most 220 characters"`
 	Scenario   string     `json:"scenario" arg:"required" doc:"input, then wrong outcome; at most 700 characters"`
 	Fix        string     `json:"fix,omitzero" doc:"what must become true"`
+	Suggestion *string    `json:"suggestion,omitzero" doc:"code to replace the snippet's lines"`
 	Root       string     `json:"root,omitzero" doc:"defect class; the same words for each instance"`
 	Invariant  string     `json:"invariant,omitzero" doc:"the rule broken"`
 	Confidence Confidence `json:"confidence,omitzero" enum:"confirmed,plausible" doc:"confirmed only if you ran it"`
 	Side       Side       `json:"side,omitzero" doc:"base cites removed code"`
+	Replaces   string     `json:"replaces,omitzero" doc:"id of yours that this corrects"`
 
 	// Malformed is set by a decoder that could not read this item.
 	Malformed *Refusal `json:"-"`
@@ -171,6 +197,11 @@ type AcceptedFinding struct {
 	Line int    `json:"line,omitzero"`
 	// CorrectedFrom is the stated line, when the snippet stands elsewhere.
 	CorrectedFrom int `json:"corrected_from,omitzero"`
+	// BaseLine is the cited line of the file before the change, for side base.
+	// Line is then where that code stands, or stood, in today's file.
+	BaseLine int `json:"base_line,omitzero"`
+	// Note says in words what BaseLine and Line mean, and why a suggestion was left out.
+	Note string `json:"note,omitzero"`
 	// Repeat says that it was filed before, and nothing was added.
 	Repeat    bool       `json:"repeat,omitzero"`
 	Rejection *Rejection `json:"rejection,omitzero"`
@@ -214,7 +245,7 @@ type Judgement struct {
 	ID       string   `json:"id" arg:"required" doc:"finding id"`
 	Verdict  Ruling   `json:"verdict,omitzero" doc:"holds and not_fixed are for fix reviewers"`
 	Evidence string   `json:"evidence" arg:"required" doc:"what you ran or read, and saw"`
-	Score    *int     `json:"score,omitzero" doc:"0 to 100; in a change review, instead of verdict"`
+	Score    *int     `json:"score,omitzero" doc:"0 to 100; instead of verdict, if the brief asks"`
 	Severity Severity `json:"severity,omitzero" doc:"if it should change"`
 	DupOf    string   `json:"dup_of,omitzero" doc:"needed for duplicate"`
 }
@@ -257,5 +288,7 @@ type SubmitResult struct {
 	Run    string      `json:"run,omitzero"`
 	Block  string      `json:"block,omitzero"`
 	Status BlockStatus `json:"status,omitzero"`
+	// Independent is as in a Subject.
+	Independent *bool `json:"independent,omitzero"`
 	Progress
 }

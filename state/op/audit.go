@@ -25,6 +25,8 @@ type StatusResult struct {
 	Loops []LoopSummary `json:"loops,omitzero"`
 	// Tasks lists the tasks that are under way.
 	Tasks []TaskSummary `json:"tasks,omitzero" page:"true"`
+	// Reviews lists this branch's last few finished change reviews, the latest first.
+	Reviews []ReviewSummary `json:"reviews,omitzero" page:"uncounted"`
 	Page
 	Progress
 }
@@ -248,7 +250,7 @@ type Decide struct {
 	Loop   string   `json:"loop,omitzero" doc:"instead of block"`
 	Task   string   `json:"task,omitzero" doc:"instead of block"`
 	Text   string   `json:"text,omitzero" arg:"required" doc:"the person's decision, in their words"`
-	Action Action   `json:"action,omitzero" doc:"for a loop or task"`
+	Action Action   `json:"action,omitzero" doc:"what was decided"`
 	IDs    []string `json:"ids,omitzero" doc:"the findings, or review types, that it is about"`
 	Round  *int     `json:"round,omitzero" doc:"fix review that it follows; default the latest"`
 }

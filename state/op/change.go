@@ -34,14 +34,16 @@ func (Mode) Values() []string { return []string{"self", "review"} }
 // Source says where a run's code came from.
 type Source string
 
-// A checkout with its uncommitted work, or a pull request's head.
+// A checkout with its uncommitted work, a pull request's head, what is staged, or a commit that was named.
 const (
 	SourceWorkspace Source = "workspace"
 	SourcePRHead    Source = "pr-head"
+	SourceIndex     Source = "index"
+	SourceCommit    Source = "commit"
 )
 
 // Values lists the sources.
-func (Source) Values() []string { return []string{"workspace", "pr-head"} }
+func (Source) Values() []string { return []string{"workspace", "pr-head", "index", "commit"} }
 
 // Tier is the size of a run's panel.
 type Tier string
@@ -55,6 +57,22 @@ const (
 
 // Values lists the tiers.
 func (Tier) Values() []string { return []string{"docs", "small", "full"} }
+
+// Depth is how much reading and checking a change review does.
+type Depth string
+
+// The depths. Quick and standard have one generalist for each slice of the
+// change, and quick no verifier. Deep adds a pass over the whole change, and
+// specialists. Panel has one reviewer for each lens of its Tier, and scores.
+const (
+	DepthQuick    Depth = "quick"
+	DepthStandard Depth = "standard"
+	DepthDeep     Depth = "deep"
+	DepthPanel    Depth = "panel"
+)
+
+// Values lists the depths.
+func (Depth) Values() []string { return []string{"quick", "standard", "deep", "panel"} }
 
 // Lens is what one reviewer of a run looks for.
 type Lens string
@@ -122,14 +140,20 @@ func (s PriorStatus) Stands() bool { return s == PriorStillOpen || s.IsNews() }
 // IsNews reports whether there is something to say that its thread does not.
 func (s PriorStatus) IsNews() bool { return s == PriorReopened || s == PriorDisputed }
 
-// OpenChange freezes a branch or a pull request, and assigns its reviewers.
+// OpenChange freezes a change, and assigns its reviewers.
 type OpenChange struct {
+	Depth        Depth    `json:"depth,omitzero" doc:"use standard; deep for large or risky changes; default the config's, else panel"`
 	Mode         Mode     `json:"mode,omitzero" doc:"self (default) returns findings; review is for posting on pr"`
-	PR           string   `json:"pr,omitzero" doc:"pull request number or URL"`
-	Base         string   `json:"base,omitzero" doc:"default: the PR's base, else the default branch"`
-	Source       Source   `json:"source,omitzero" doc:"pr-head ignores the checkout"`
-	Tier         Tier     `json:"tier,omitzero" doc:"panel size; default by the diff, full for self"`
+	PR           string   `json:"pr,omitzero" doc:"PR or MR number, or URL"`
+	Base         string   `json:"base,omitzero" doc:"default: the PR's base, else the trunk; HEAD for uncommitted work"`
+	Head         string   `json:"head,omitzero" doc:"review this commit, branch or A..B"`
+	Staged       bool     `json:"staged,omitzero" doc:"review the index"`
+	Source       Source   `json:"source,omitzero" enum:"workspace,pr-head" doc:"pr-head ignores the checkout"`
+	Tier         Tier     `json:"tier,omitzero" doc:"for depth panel: its size; default by the diff, full for self"`
+	Focus        string   `json:"focus,omitzero" doc:"a review type such as security, or free text; never approves"`
+	Solo         bool     `json:"solo,omitzero" doc:"you have no subagents and do the work yourself; never approves"`
 	Paths        []string `json:"paths,omitzero" doc:"git pathspecs; a narrowed run never approves"`
+	Include      []string `json:"include,omitzero" doc:"pathspecs of left_out files to review anyway"`
 	SinceLast    bool     `json:"since_last,omitzero" doc:"only lines new since this branch's last run"`
 	TouchesState *bool    `json:"touches_state,omitzero" doc:"false only if no stored status, job, lock or retry is involved"`
 	TicketText   string   `json:"ticket_text,omitzero" doc:"the ticket that it implements"`
@@ -145,13 +169,22 @@ type OpenResult struct {
 	Run     string  `json:"run,omitzero"`
 	Outcome Outcome `json:"outcome,omitzero"`
 	Subject
+	Estimate    *Estimate        `json:"estimate,omitzero"`
 	Facts       *Facts           `json:"facts,omitzero"`
 	Skipped     []Skip           `json:"skipped,omitzero"`
 	Since       *Since           `json:"since,omitzero"`
 	Assignments []AssignmentInfo `json:"assignments" page:"true"`
 	Changes     []ChangedFile    `json:"changes" page:"true"`
+	LeftOutFiles
 	Page
 	Progress
+}
+
+// An Estimate says beforehand what a review takes, if its reviewers find something.
+type Estimate struct {
+	Agents int `json:"agents"`
+	// Bytes are the briefs and pages. What a worker chooses to read besides is not counted.
+	Bytes int `json:"bytes"`
 }
 
 // A Subject is the code that a run reviews.
@@ -162,13 +195,19 @@ type Subject struct {
 	PR     string `json:"pr,omitzero"`
 	Repo   string `json:"repo,omitzero"`
 	Branch string `json:"branch,omitzero"`
-	Tier   Tier   `json:"tier,omitzero"`
+	// Depth is a change review's, and Tier is set at the depth panel.
+	Depth Depth `json:"depth,omitzero"`
+	Tier  Tier  `json:"tier,omitzero"`
+	// Focus is the review type or the concern that the run was limited to.
+	Focus string `json:"focus,omitzero"`
+	// Independent is false for a run that its lead worked alone, and otherwise absent.
+	Independent *bool `json:"independent,omitzero"`
 	// Base names what it is compared with, and BaseSHA is the merge base.
 	Base        string `json:"base"`
 	BaseFetched bool   `json:"base_fetched"`
 	BaseSHA     string `json:"base_sha"`
 	HeadSHA     string `json:"head_sha"`
-	// SnapshotSHA is HeadSHA with the uncommitted work, for a workspace.
+	// SnapshotSHA is HeadSHA with the uncommitted work, or with what is staged.
 	SnapshotSHA string `json:"snapshot_sha,omitzero"`
 	// FilesChanged counts from the base to HeadSHA, as a pull request does.
 	FilesChanged     int `json:"files_changed"`
@@ -204,6 +243,25 @@ type ChangedFile struct {
 	Unserved string `json:"unserved,omitzero"`
 	// NewLines are its changed lines that the last run did not see.
 	NewLines string `json:"new_lines,omitzero"`
+}
+
+// An UnservedFile is a changed file that reviewers were not served, and why.
+type UnservedFile struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// LeftOutFiles names the untracked files that are no part of a review.
+type LeftOutFiles struct {
+	// LeftOut holds up to 20 of them, and LeftOutTotal counts them all.
+	LeftOut      []LeftOutFile `json:"left_out,omitzero"`
+	LeftOutTotal int           `json:"left_out_total,omitzero"`
+}
+
+// A LeftOutFile is an untracked file that a review did not take, and why.
+type LeftOutFile struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
 }
 
 // A Skip is a reviewer that a run does not have, and why.
@@ -260,6 +318,9 @@ type ChangeResult struct {
 	Prior    PriorCounts `json:"prior"`
 	// Gaps are the parts of the review that were not done.
 	Gaps []string `json:"gaps,omitzero"`
+	LeftOutFiles
+	// Served counts the bytes of briefs, source and search results that its workers were given.
+	Served int `json:"served,omitzero"`
 
 	// Event, Withheld and Review are for review mode. Withheld says why it does not approve.
 	Event    Event    `json:"event,omitzero"`
@@ -270,6 +331,12 @@ type ChangeResult struct {
 	Borderline []Finding `json:"borderline" page:"true"`
 	// Comments are the review's inline ones.
 	Comments []Comment `json:"comments,omitzero" page:"true"`
+	// Unserved are the changed files that reviewers were not served.
+	Unserved []UnservedFile `json:"unserved,omitzero" page:"uncounted"`
+	// Fixed are the findings of earlier reviews that this one ruled fixed.
+	Fixed []Finding `json:"fixed,omitzero" page:"uncounted"`
+	// Dropped were filed and are not shown. Each says why. Total does not count them.
+	Dropped []Finding `json:"dropped,omitzero" page:"uncounted"`
 	Page
 	Progress
 }
@@ -313,10 +380,14 @@ type Review struct {
 type Comment struct {
 	Finding string `json:"finding"`
 	Path    string `json:"path"`
-	Line    int    `json:"line"`
+	// StartLine is set if it spans several lines, and Line is then the last.
+	StartLine int `json:"start_line,omitzero"`
+	Line      int `json:"line"`
 	// Side is RIGHT, or LEFT for a removed line.
 	Side string `json:"side"`
 	Body string `json:"body"`
+	// Suggestion is offered in place of those lines. An empty one deletes them.
+	Suggestion *string `json:"suggestion,omitzero"`
 }
 
 // TicketScope is a ticket-alignment reviewer's map of the ticket.
@@ -333,6 +404,8 @@ type PriorConcern struct {
 	URL     string      `json:"url" arg:"required" doc:"the thread's, or the earlier finding's id"`
 	Status  PriorStatus `json:"status" arg:"required" doc:"by the code"`
 	Finding string      `json:"finding,omitzero" doc:"its id, if it stands"`
+	// Evidence may be left out, and the report's summary then stands for it.
+	Evidence string `json:"evidence,omitzero" doc:"what you read"`
 }
 
 // A RunSummary is a run and where it stands.
@@ -350,6 +423,7 @@ type RunSummary struct {
 type RunView struct {
 	RunSummary
 	Worktree string        `json:"worktree,omitzero"`
+	Estimate Estimate      `json:"estimate,omitzero"`
 	Facts    Facts         `json:"facts"`
 	Skipped  []Skip        `json:"skipped"`
 	Since    *Since        `json:"since,omitzero"`
@@ -357,80 +431,4 @@ type RunView struct {
 	Comments []Comment     `json:"comments,omitzero" page:"true"`
 	Changes  []ChangedFile `json:"changes" page:"true"`
 	Page
-}
-
-// A ChangeBrief is what a run's worker is told beyond its Brief.
-type ChangeBrief struct {
-	Run  string
-	Lens Lens
-	Subject
-	Worktree string
-	// Title and Description are the pull request's, or else the commits' subjects.
-	Title, Description string
-	Facts              Facts
-	Changes            []ChangedFile
-	Since              *Since
-	// MaxFindings is 0 when there is no cap.
-	MaxFindings int
-	Context
-	// Owner and Charge are set for the run of a loop or a task.
-	Owner  Owner
-	Charge Charge
-	// External says that the worker is a program, which has no tools.
-	External bool
-}
-
-// Context is what the server gathers so that reviewers need not.
-type Context struct {
-	// Instructions are the CLAUDE.md and AGENTS.md files that apply.
-	Instructions []Attachment `json:"instructions,omitzero"`
-	// Extensions are the repository's own review rules, read from the base.
-	Extensions []Attachment `json:"extensions,omitzero"`
-	FixCommits []Commit     `json:"fix_commits,omitzero"`
-	// History is the latest commits to the changed files, before the change.
-	History  []Commit     `json:"history,omitzero"`
-	Blame    []BlamedLine `json:"blame,omitzero"`
-	Feedback []Thread     `json:"feedback,omitzero"`
-
-	TicketText string `json:"ticket_text,omitzero"`
-	Voice      string `json:"voice,omitzero"`
-	// ACR is what that program printed.
-	ACR string `json:"acr,omitzero"`
-}
-
-// An Attachment is a file that a brief quotes.
-type Attachment struct {
-	Path string `json:"path"`
-	Text string `json:"text"`
-}
-
-// A Commit is one entry of a history.
-type Commit struct {
-	ID      string `json:"id"`
-	Date    string `json:"date"`
-	Subject string `json:"subject"`
-}
-
-// BlamedLine says which commit wrote some lines that the change removes or touches.
-type BlamedLine struct {
-	Path  string `json:"path"`
-	Lines string `json:"lines"`
-	Commit
-}
-
-// A Thread is earlier feedback on a pull request: a thread on a line, or a
-// review or comment on the whole.
-type Thread struct {
-	URL      string `json:"url"`
-	Path     string `json:"path,omitzero"`
-	Line     int    `json:"line,omitzero"`
-	Resolved bool   `json:"resolved,omitzero"`
-	Outdated bool   `json:"outdated,omitzero"`
-	Posts    []Post `json:"posts"`
-}
-
-// A Post is what one person wrote in a Thread.
-type Post struct {
-	Author string `json:"author"`
-	Body   string `json:"body"`
 }

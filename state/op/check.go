@@ -7,6 +7,7 @@ const (
 	CodeExecNotInstalled  = "exec/not-installed"
 	CodeExecUntrusted     = "exec/untrusted-tree"
 	CodeExecConfigChanged = "exec/config-changed"
+	CodeTestNotKept       = "proof/test-not-kept"
 )
 
 // RunChecks runs the project's named checks.
@@ -48,10 +49,14 @@ type CheckRun struct {
 	Name     string `json:"name"`
 	Outcome  Ending `json:"outcome"`
 	ExitCode *int   `json:"exit_code,omitzero"`
-	// BaselineExitCode is absent if the check came to no end at the baseline.
+	// BaselineExitCode is absent if the check came to no end at the baseline, or
+	// failed there in a checkout that lacked what it may need.
 	BaselineExitCode *int `json:"baseline_exit_code,omitzero"`
-	// Regressed says that it passed at the baseline, and does not now.
+	// Regressed says that it passed at the baseline or before the fixes, and does not now.
 	Regressed bool `json:"regressed,omitzero"`
+	// Rewritten names the files of its command and scripts that have changed since
+	// the fixes began. Such a check does not count as passed.
+	Rewritten string `json:"rewritten,omitzero"`
 	// Log is the start and the end of the output of a run that did not pass.
 	Log string `json:"log,omitzero"`
 }

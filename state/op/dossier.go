@@ -17,6 +17,8 @@ type Dossier struct {
 	// Map holds every file that is not excluded, sorted. It is filled for HTML only.
 	Map        []DossierFile
 	Exclusions []Exclusion
+	// Unserved names, with the reasons, the files of a change that reviewers were not served.
+	Unserved []string
 	// Register holds every recorded finding in full, in the register's order.
 	Register []DossierFinding
 	Classes  []DefectClass
@@ -24,6 +26,9 @@ type Dossier struct {
 	Coupled   []Seam
 	Decisions []Decision
 	Spend     []Spend
+
+	// Change is set for the page of a change review, which shows nothing else but Version.
+	Change *ChangeReport
 }
 
 // A DossierBlock is a block with its results.
@@ -59,6 +64,10 @@ type DossierFinding struct {
 	// still stands. It is filled for HTML only; else see Snippet.
 	Code     []string
 	CodeFrom int
+	// LineHash is GitHub's fingerprint of its line, if its file has that line. Edit is set
+	// if its suggestion fits the file. Both are filled for SARIF and rdjson.
+	LineHash string
+	Edit     *Edit
 }
 
 // Spend is what a role's runs cost, as far as that was recorded.
@@ -82,8 +91,10 @@ func TotalSpend(roles []Spend) (all Spend) {
 	}
 	for _, s := range roles {
 		all.Runs += s.Runs
-		all.Minutes, all.Turns = add(all.Minutes, s.Minutes), add(all.Turns, s.Turns)
-		all.Tokens, all.Dollars = add(all.Tokens, s.Tokens), add(all.Dollars, s.Dollars)
+		all.Minutes = add(all.Minutes, s.Minutes)
+		all.Turns = add(all.Turns, s.Turns)
+		all.Tokens = add(all.Tokens, s.Tokens)
+		all.Dollars = add(all.Dollars, s.Dollars)
 	}
 	return all
 }

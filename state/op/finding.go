@@ -13,6 +13,8 @@ type Finding struct {
 	Unreviewed bool `json:"unreviewed,omitzero"`
 	// Proven marks a fix for which ProveFix saw a check pass with it and fail without.
 	Proven bool `json:"proven,omitzero"`
+	// Reproduced marks a finding for which ProveFinding saw a test fail. Reproduction has that test.
+	Reproduced bool `json:"reproduced,omitzero"`
 	// Draft marks a finding that is not in the register yet.
 	Draft bool `json:"draft,omitzero"`
 	// NeedsPerson marks an open finding that only a person can decide.
@@ -22,12 +24,19 @@ type Finding struct {
 	Run       string `json:"run,omitzero"`
 	Reviewers []Lens `json:"reviewers,omitzero"`
 	Score     *int   `json:"score,omitzero"`
+	// Verdict takes the place of Score at the depths standard and deep.
+	Verdict Ruling `json:"verdict,omitzero"`
+	// Unverified marks a finding of a result that no verifier has checked.
+	Unverified bool `json:"unverified,omitzero"`
 	// Reasoning is the verifier's, and Also what merged findings said.
 	Reasoning string   `json:"reasoning,omitzero"`
 	Also      []string `json:"also,omitzero"`
 	// PriorStatus and PriorURL tie it to a thread of an earlier review.
 	PriorStatus PriorStatus `json:"prior_status,omitzero"`
 	PriorURL    string      `json:"prior_url,omitzero"`
+	// FirstID is the id under which an earlier review filed it, and CodeState what has happened to its code since.
+	FirstID   string    `json:"first_id,omitzero"`
+	CodeState CodeState `json:"code_state,omitzero"`
 	// Triage is a loop's.
 	Triage *Handling `json:"triage,omitzero"`
 	// BaseLine is the cited line of the old file, when Side is base.
@@ -55,6 +64,12 @@ type Finding struct {
 	CodeSHA      string     `json:"code_sha,omitzero"`
 	RegionSHA    string     `json:"region_sha,omitzero"`
 	RegionSpan   []int      `json:"region_span,omitzero"`
+	// Suggestion is the text that is to replace the cited lines, which Replaced holds as
+	// they were last seen. An empty one deletes them. A finding has both or neither.
+	Suggestion *string  `json:"suggestion,omitzero"`
+	Replaced   *Excerpt `json:"replaced,omitzero"`
+	// Reproduction is set if Reproduced is.
+	Reproduction *Reproduction `json:"reproduction,omitzero"`
 	// Verdicts are the submitted rulings on it, oldest first.
 	Verdicts []Judgement `json:"verdicts,omitzero"`
 	// Rejection is a standing rejection of another finding on the same region.
@@ -180,3 +195,15 @@ type Instance struct {
 	Line   int           `json:"line,omitzero"`
 	Rule   string        `json:"rule,omitzero"`
 }
+
+// A CodeState is what has happened to the code of a finding that an earlier review filed.
+type CodeState string
+
+// The states. With CitedFixGone it was ruled fixed, and that fix has been taken back.
+const (
+	CitedUnchanged    CodeState = "unchanged"
+	CitedEditedNearby CodeState = "edited_nearby"
+	CitedChanged      CodeState = "changed"
+	CitedFileGone     CodeState = "file_gone"
+	CitedFixGone      CodeState = "fix_gone"
+)

@@ -38,6 +38,7 @@ const (
 // StartLoop begins a loop of review, triage and fix.
 type StartLoop struct {
 	Name       string     `json:"name,omitzero" arg:"required" doc:"such as the feature's; at most 64 letters, digits and . _ -"`
+	Run        string     `json:"run,omitzero" doc:"start from this review's findings"`
 	Base       string     `json:"base,omitzero" doc:"where the work began; default the trunk"`
 	Repos      []LoopRepo `json:"repos,omitzero" doc:"if not just this one"`
 	Preset     Preset     `json:"preset,omitzero" doc:"default standard: 3 reviewers, 2 rounds"`
@@ -47,6 +48,7 @@ type StartLoop struct {
 	Budget     int        `json:"budget,omitzero" doc:"tokens; no round begins past it"`
 	Commit     bool       `json:"commit,omitzero" doc:"the fixer commits; needs a clean tree"`
 	ReviewOnly bool       `json:"review_only,omitzero" doc:"no fixer"`
+	Solo       bool       `json:"solo,omitzero" doc:"you have no subagents and do the work yourself"`
 	RecordDir  string     `json:"record_dir,omitzero" doc:"folder for the rounds' records"`
 }
 
@@ -206,9 +208,13 @@ const (
 
 // A LoopReceipt says what a loop did, and what it did not establish.
 type LoopReceipt struct {
-	Status     LoopStatus `json:"status"`
-	StopReason StopReason `json:"stop_reason"`
-	StopDetail string     `json:"stop_detail,omitzero"`
+	// Independent is as in a Subject.
+	Independent *bool      `json:"independent,omitzero"`
+	Status      LoopStatus `json:"status"`
+	StopReason  StopReason `json:"stop_reason"`
+	StopDetail  string     `json:"stop_detail,omitzero"`
+	// Complete says that no gap is left but findings: the final code was reviewed, and no check counts against it.
+	Complete bool `json:"complete,omitzero"`
 	// Gaps are why it is not done. Warnings do not change the status.
 	Gaps       []string `json:"gaps"`
 	Warnings   []string `json:"warnings"`
@@ -246,6 +252,7 @@ type RepoReceipt struct {
 	Files    int    `json:"files"`
 	// Excluded are the changed files that reviewers were not served.
 	Excluded []string `json:"excluded"`
+	LeftOutFiles
 	// The project's checks, by how they ended on the final code. Inherited ones failed at the base too.
 	ChecksPassed    []string `json:"checks_passed"`
 	ChecksFailed    []string `json:"checks_failed"`
@@ -256,6 +263,8 @@ type RepoReceipt struct {
 // A RoundReceipt is one round in numbers.
 type RoundReceipt struct {
 	Round int `json:"round"`
+	// FromRun is the review whose findings it took, in place of reviewers of its own.
+	FromRun string `json:"from_run,omitzero"`
 	// Void says why the round does not count, if it does not.
 	Void            string     `json:"void,omitzero"`
 	Agents          []AgentUse `json:"agents"`

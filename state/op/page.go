@@ -68,7 +68,8 @@ func encodedRuneLen(r rune) int {
 // whose EncodedLen is at most budget.
 func Fit(s string, budget int) int {
 	for i, r := range s {
-		if budget -= encodedRuneLen(r); budget < 0 {
+		budget -= encodedRuneLen(r)
+		if budget < 0 {
 			return i
 		}
 	}
@@ -87,6 +88,7 @@ func SplitPages(text string, budget int) []string {
 		if cut := strings.LastIndexByte(text[:n], '\n'); cut > 0 {
 			n = cut + 1
 		}
-		pages, text = append(pages, text[:n]), text[n:]
+		pages = append(pages, text[:n])
+		text = text[n:]
 	}
 }

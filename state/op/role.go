@@ -40,6 +40,8 @@ func (r Role) May(req Request) bool {
 		return r.oneOf(RoleHunter, RoleFix, RoleReviewer)
 	case RunChecks:
 		return r.oneOf(RoleVerify, RoleFix, RoleFixReview)
+	case ProveFinding:
+		return r == RoleVerify
 	case ProveFix:
 		return r.oneOf(RoleFix, RoleFixReview)
 	case Restamp:

@@ -102,7 +102,7 @@ type TaskSummary struct {
 	Missing  []Lens `json:"missing"`
 	Blocking []Lens `json:"blocking"`
 	Stale    []Lens `json:"stale"`
-	// Claimed rest on a packet alone. On a strict task they are missing too.
+	// Claimed rest on a packet or a solo review. On a strict task they are missing too.
 	Claimed []Lens `json:"claimed"`
 }
 
@@ -111,6 +111,7 @@ type GateResult struct {
 	TaskSummary
 	// Instructions say in words how to pass. Only a TaskGate that fails has them.
 	Instructions string `json:"instructions,omitzero"`
+	LeftOutFiles
 	Progress
 }
 
@@ -123,7 +124,9 @@ type TaskReview struct {
 	// Run is absent for a packet.
 	Run            string `json:"run,omitzero"`
 	CoverageLimits string `json:"coverage_limits,omitzero"`
-	ReviewedAt     string `json:"reviewed_at"`
+	// Independent is as in a Subject.
+	Independent *bool  `json:"independent,omitzero"`
+	ReviewedAt  string `json:"reviewed_at"`
 	// ReviewedSHA was HEAD. Uncommitted work was reviewed with it.
 	ReviewedSHA string `json:"reviewed_sha"`
 }

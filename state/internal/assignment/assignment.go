@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/finecomb/finecomb/state/inert"
+	"github.com/finecomb/finecomb/state/internal/lens"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -53,6 +54,8 @@ type Assignment struct {
 	Redo    bool `json:"redo,omitzero"`
 	// Agent names the subagent, if it is not the role's usual one.
 	Agent string `json:"agent,omitzero"`
+	// Solo says that the lead does this work itself.
+	Solo bool `json:"solo,omitzero"`
 
 	State  State     `json:"state"`
 	Opened time.Time `json:"opened"`
@@ -73,6 +76,8 @@ type Assignment struct {
 	// Batch holds the findings to judge or to fix.
 	Batch []Item `json:"batch,omitempty"`
 	Reading
+	// Served counts the bytes of brief, source and search results that the worker was given.
+	Served int `json:"served,omitzero"`
 
 	// Reported says that the worker has filed findings, or said it has none.
 	Reported   bool           `json:"reported,omitzero"`
@@ -171,7 +176,9 @@ func (a *Assignment) StateAt(now time.Time) State {
 
 // End closes the assignment.
 func (a *Assignment) End(state State, now time.Time, reason string) {
-	a.State, a.Ended, a.Reason = state, now, reason
+	a.State = state
+	a.Ended = now
+	a.Reason = reason
 }
 
 // Admit refuses a request that this assignment may not make. server is the
@@ -193,11 +200,18 @@ func (a *Assignment) Admit(req op.Request, server op.Role, now time.Time) error 
 
 // Step returns a step of this assignment's worker.
 func (a *Assignment) Step(call op.Request, why string, needs ...string) op.Step {
-	return op.Do(call, why, needs...).By(op.Worker)
+	step := op.Do(call, why, needs...)
+	if a.Solo {
+		return step
+	}
+	return step.By(op.Worker)
 }
 
 // Dispatch is the whole prompt for a fresh subagent, at most 400 characters.
 func (a *Assignment) Dispatch() string {
+	if a.Solo {
+		return fmt.Sprintf(`Do this work yourself: call briefing with {"assignment":"%s"}, and do what it says, ending with submit_report.`, a.ID)
+	}
 	subject := "the changes since the last review"
 	if a.Run != "" {
 		subject = "a change"
@@ -212,17 +226,21 @@ func (a *Assignment) Dispatch() string {
 
 // Info returns what a lead needs to start the worker.
 func (a *Assignment) Info() op.AssignmentInfo {
-	// What an audit's hunter misses stays missed; a run's reviewers overlap.
-	model := "large"
-	if a.Lens == op.LensACR {
-		model = "small"
-	} else if a.Role == op.RolePlan || a.Role == op.RoleReviewer {
-		model = "medium"
-	}
 	return op.AssignmentInfo{
 		Assignment: a.ID, Role: a.Role, Block: a.Subject(), Run: a.Run, Lens: a.Lens, Dispatch: a.Dispatch(),
-		Agent: a.Role.Agent(a.Agent).Name, Pages: len(a.Pages), Model: model, CatchUp: a.CatchUp,
+		Agent: a.Role.Agent(a.Agent).Name, Pages: len(a.Pages), Model: a.model(), CatchUp: a.CatchUp,
 	}
+}
+
+// model is the size of model that the work calls for.
+func (a *Assignment) model() string {
+	switch a.Role {
+	case op.RoleReviewer:
+		return lens.Find(a.Lens).Model()
+	case op.RolePlan:
+		return "medium"
+	}
+	return "large"
 }
 
 // View returns the assignment and how far it has come.
@@ -230,7 +248,7 @@ func (a *Assignment) View(now time.Time) op.AssignmentView {
 	v := op.AssignmentView{
 		AssignmentInfo: a.Info(), State: string(a.StateAt(now)), Round: a.Round, Diff: a.Diff.String(),
 		Opened: a.Opened.Format(time.RFC3339), Begun: !a.Active.IsZero(), Reason: a.Reason, Report: a.Report.Path,
-		PendingPages: slices.Collect(a.PendingPages().All), Findings: a.Findings,
+		PendingPages: slices.Collect(a.PendingPages().All), Findings: a.Findings, Served: a.Served,
 	}
 	if !a.Ended.IsZero() {
 		v.Ended = a.Ended.Format(time.RFC3339)

@@ -27,7 +27,8 @@ func Unknown(id string) error {
 // Abandon ends an open assignment without a report.
 func (a *Assignment) Abandon(now time.Time, reason string) error {
 	if a.State != Open {
-		return op.Refuse(op.CodeAssignmentEnded, op.Do(op.Status{Run: a.Run}, "See which assignments are open."), "assignment %s has ended already (%s)", a.ID, a.State)
+		return op.Refuse(op.CodeAssignmentEnded, op.Do(op.Status{Run: a.Run}, "See which assignments are open."),
+			"assignment %s has ended already (%s)", a.ID, a.State)
 	}
 	a.End(Abandoned, now, inert.Line(reason))
 	return nil
@@ -52,7 +53,8 @@ func (a *Assignment) Undelivered(declared []string) []op.Refusal {
 	}
 	return []op.Refusal{{
 		Code: op.CodeUndelivered, Message: "lines of the reading list were never delivered: " + inert.Some(places),
-		Fix: a.Step(op.ReadSource{Assignment: a.ID, Page: pages[0].From}, fmt.Sprintf("Read pages %.80s; they can be fetched in one turn.", pages)),
+		Fix: a.Step(op.ReadSource{Assignment: a.ID, Page: pages[0].From},
+			fmt.Sprintf("Read pages %.80s; they can be fetched in one turn.", pages)),
 	}}
 }
 
@@ -61,13 +63,19 @@ func (a *Assignment) Undelivered(declared []string) []op.Refusal {
 func (a *Assignment) Steps(duties []op.Refusal, submit op.Step) []op.Step {
 	var steps []op.Step
 	if a.Active.IsZero() {
-		steps = append(steps, a.Step(op.Briefing{Assignment: a.ID}, "Not picked up yet: hand the dispatch to a fresh subagent."))
+		why := "Not picked up yet: hand the dispatch to a fresh subagent."
+		if a.Solo {
+			why = "Read the brief, and do its work yourself."
+		}
+		steps = append(steps, a.Step(op.Briefing{Assignment: a.ID}, why))
 	}
 	if len(duties) > 0 && duties[0].Code == op.CodeUndelivered {
-		steps, duties = append(steps, duties[0].Fix), duties[1:]
+		steps = append(steps, duties[0].Fix)
+		duties = duties[1:]
 	}
 	if !a.Reported && (a.Role == op.RoleHunter || a.Role == op.RoleReviewer) {
-		steps = append(steps, a.Step(op.ReportFindings{Assignment: a.ID}, "File each defect as you find it; an empty list says that there is none.", "findings"))
+		steps = append(steps, a.Step(op.ReportFindings{Assignment: a.ID},
+			"File each defect as you find it; an empty list says that there is none.", "findings"))
 	}
 	for _, duty := range duties {
 		steps = append(steps, duty.Fix)
@@ -96,7 +104,8 @@ func ShardOf(lists [][]Source, file string) int {
 func (r *Reading) BriefFiles() []op.BriefFile {
 	files := make([]op.BriefFile, len(r.Files))
 	for i, s := range r.Files {
-		if files[i] = (op.BriefFile{Path: s.Path, Lines: s.Listed.Len()}); s.Listed.Len() < s.Lines {
+		files[i] = (op.BriefFile{Path: s.Path, Lines: s.Listed.Len()})
+		if s.Listed.Len() < s.Lines {
 			files[i].Ranges = s.Listed.String()
 		}
 	}

@@ -67,8 +67,10 @@ func (l *Ledger) Knows(path string) bool { return len(l.byPath[path]) > 0 }
 // latest read first: a file renamed twice has its best receipt under its last name.
 func (l *Ledger) Orphans(exists func(path string) bool) []Version {
 	var last []receipt
-	for _, path := range slices.Sorted(maps.Keys(l.byPath)) {
-		if list := l.byPath[path]; len(list) > 0 && !exists(path) {
+	missing := slices.DeleteFunc(slices.Collect(maps.Keys(l.byPath)), exists)
+	slices.Sort(missing)
+	for _, path := range missing {
+		if list := l.byPath[path]; len(list) > 0 {
 			last = append(last, list[len(list)-1])
 		}
 	}
@@ -138,8 +140,9 @@ func (l *Ledger) carry(st Standing, v Version, texts Texts) Standing {
 	}
 	for _, r := range l.byPath[v.Path] {
 		if then, ok := texts[r.Blob]; ok && r.Blob != v.Blob {
-			st.Before, st.Since = r.Version, lines.Diff(then, now)
-			st.Read = st.Read.Union(st.Since.Carry(r.read, v.Lines))
+			st.Before = r.Version
+			st.Since = lines.Diff(then, now)
+			st.Read = st.Read.Union(st.Since.Carry(r.read, v.Lines)).Union(lines.OmittedIn(now))
 		}
 	}
 	return st
@@ -149,11 +152,13 @@ func (l *Ledger) carry(st Standing, v Version, texts Texts) Standing {
 // them, as git does: by equal content, else by half their lines or more. The
 // result maps old paths to new ones.
 func Renames(ctx context.Context, lib Library, gone, candidates []Version) (map[string]string, error) {
-	renames, taken := map[string]string{}, map[string]bool{}
+	renames := map[string]string{}
+	taken := map[string]bool{}
 	var edited, wanted []Version
 	for _, old := range gone {
 		if i := slices.IndexFunc(candidates, func(c Version) bool { return c.Blob == old.Blob && !taken[c.Path] }); i >= 0 {
-			renames[old.Path], taken[candidates[i].Path] = candidates[i].Path, true
+			renames[old.Path] = candidates[i].Path
+			taken[candidates[i].Path] = true
 		} else {
 			edited = append(edited, old)
 		}
@@ -172,7 +177,8 @@ func Renames(ctx context.Context, lib Library, gone, candidates []Version) (map[
 	}
 	for _, p := range alike(edited, wanted, texts) {
 		if _, paired := renames[p.from]; !paired && !taken[p.to] {
-			renames[p.from], taken[p.to] = p.to, true
+			renames[p.from] = p.to
+			taken[p.to] = true
 		}
 	}
 	return renames, nil
@@ -206,7 +212,9 @@ func nearInLength(a, b Version) bool { return a.Lines <= 2*b.Lines && b.Lines <=
 // resemblance is the share of the longer text's bytes that are in lines of both.
 func resemblance(a, b []string) float64 {
 	count := make(map[string]int, len(a))
-	sizeA, sizeB, shared := 0, 0, 0
+	sizeA := 0
+	sizeB := 0
+	shared := 0
 	for _, line := range a {
 		count[line]++
 		sizeA += len(line) + 1

@@ -45,7 +45,12 @@ type Page struct {
 	text   []byte
 	size   int
 	pieces []piece
+	// skipping says that the text ends in a mark for omitted rows.
+	skipping bool
 }
+
+// skipMark stands for lines that a page does not show.
+const skipMark = "...\n"
 
 // A piece is the bytes from..to of a row that is length bytes long.
 type piece struct {
@@ -130,7 +135,8 @@ func (l layout) flow(from, until Cursor) ([]Page, error) {
 		s := &l.files[at.File]
 		for n, r := range s.rows(l.context, at.Row) {
 			if n > at.Row {
-				at.Row, at.Byte = n, 0
+				at.Row = n
+				at.Byte = 0
 			}
 			if at.compare(until) >= 0 {
 				break
@@ -162,6 +168,9 @@ func (l layout) text(s *Source, r row) (string, bool) {
 
 // place adds text[at.Byte:end] to the last page if it fits, else to new ones.
 func (l layout) place(pages []Page, at Cursor, r row, text string, end int) []Page {
+	if text == lines.Omitted {
+		return l.omit(pages, at, r)
+	}
 	if len(pages) > 0 && end-at.Byte <= l.budget {
 		last := &pages[len(pages)-1]
 		line := l.lead(last, at, r) + text[at.Byte:end] + "\n"
@@ -176,16 +185,42 @@ func (l layout) place(pages []Page, at Cursor, r row, text string, end int) []Pa
 		to := at.Byte + op.Fit(text[at.Byte:end], max(l.budget-op.EncodedLen(lead+"\n"), 64))
 		page.add(lead+text[at.Byte:to]+"\n", piece{at.File, r, at.Byte, to, len(text)})
 		pages = append(pages, page)
-		if at.Byte = to; to == end {
+		at.Byte = to
+		if to == end {
 			return pages
 		}
 	}
+}
+
+// omit adds a row that is not shown. It counts as delivered with its page, on
+// which one mark stands for each stretch of such rows.
+func (l layout) omit(pages []Page, at Cursor, r row) []Page {
+	omitted := piece{file: at.File, row: r}
+	if len(pages) > 0 {
+		last := &pages[len(pages)-1]
+		mark := ""
+		if last.pieces[len(last.pieces)-1].file != at.File {
+			mark = header(&l.files[at.File]) + skipMark
+		} else if !last.skipping {
+			mark = skipMark
+		}
+		if last.size+op.EncodedLen(mark) <= l.budget {
+			last.add(mark, omitted)
+			last.skipping = true
+			return pages
+		}
+	}
+	page := Page{start: at}
+	page.add(header(&l.files[at.File])+skipMark, omitted)
+	page.skipping = true
+	return append(pages, page)
 }
 
 func (p *Page) add(line string, pc piece) {
 	p.text = append(p.text, line...)
 	p.size += op.EncodedLen(line)
 	p.pieces = append(p.pieces, pc)
+	p.skipping = false
 }
 
 // lead returns what stands before a row's text: a header for a file that is
@@ -195,8 +230,8 @@ func (l layout) lead(page *Page, at Cursor, r row) string {
 	var lead string
 	if n := len(page.pieces); n == 0 || page.pieces[n-1].file != at.File {
 		lead = header(s)
-	} else if last := page.pieces[n-1]; !last.removed && !r.removed && r.line > last.line+1 {
-		lead = "...\n"
+	} else if last := page.pieces[n-1]; !last.removed && !r.removed && r.line > last.line+1 && !page.skipping {
+		lead = skipMark
 	}
 	if r.removed {
 		lead += "-"
@@ -220,6 +255,9 @@ func header(s *Source) string {
 		note += ", new"
 	case s.Base.Path != s.Path:
 		note += ", renamed from " + headerName(s.Base.Path)
+	}
+	if form := s.Form.Note(); form != "" {
+		note += "; " + form
 	}
 	return "=== " + headerName(s.Path) + " (" + note + ")\n"
 }

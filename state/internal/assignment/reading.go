@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/finecomb/finecomb/state/internal/lines"
+	"github.com/finecomb/finecomb/state/internal/sourcetext"
 )
 
 // contextLines surround each listed range that is not a whole file.
@@ -26,8 +27,13 @@ type Source struct {
 	Path  string `json:"path"`
 	Blob  string `json:"blob,omitzero"`
 	Lines int    `json:"lines"`
+	// Form says how the content becomes lines.
+	Form sourcetext.Form `json:"form,omitzero"`
 	// Listed is what the pages serve, apart from context.
 	Listed lines.Set `json:"listed,omitempty"`
+	// Context is further lines that the pages show, such as the rest of a changed
+	// function. They are served but never owed.
+	Context lines.Set `json:"context,omitempty"`
 	// Read is the receipt: every line of this content read so far, by this
 	// assignment or by earlier ones. It counts once the report is submitted.
 	Read lines.Set `json:"read,omitempty"`
@@ -46,8 +52,9 @@ type Debt struct {
 
 // A Base is the content before a change.
 type Base struct {
-	Path string `json:"path"`
-	Blob string `json:"blob,omitzero"`
+	Path string          `json:"path"`
+	Blob string          `json:"blob,omitzero"`
+	Form sourcetext.Form `json:"form,omitzero"`
 	// Added marks the new lines of the Source.
 	Added lines.Set `json:"added,omitempty"`
 	Cuts  []Cut     `json:"cuts,omitempty"`
@@ -61,8 +68,48 @@ type Cut struct {
 	To   int `json:"to"`
 }
 
+// SetForms records the form in which each side of the file was read.
+func (s *Source) SetForms(texts sourcetext.Texts) {
+	s.Form = texts[s.Blob].Form
+	if s.Base != nil {
+		s.Base.Form = texts[s.Base.Blob].Form
+	}
+}
+
+// FormsOf returns the form of each content of the files, by blob id.
+func FormsOf(files []Source) map[string]sourcetext.Form {
+	forms := make(map[string]sourcetext.Form)
+	for _, s := range files {
+		forms[s.Blob] = s.Form
+		if s.Base != nil {
+			forms[s.Base.Blob] = s.Base.Form
+		}
+	}
+	return forms
+}
+
 // Require lists lines that the worker must be served.
-func (s *Source) Require(set lines.Set) { s.Listed, s.Pending = set, set }
+func (s *Source) Require(set lines.Set) {
+	s.Listed = set
+	s.Pending = set
+}
+
+// Shown returns the lines of the file that the pages show: the listed ones, a
+// few around them, and the Context.
+func (s *Source) Shown() lines.Set { return s.shown(contextLines) }
+
+func (s *Source) shown(around int) lines.Set {
+	return s.Listed.Grow(around, s.Lines).Union(s.Context)
+}
+
+// Narrow returns a copy of a reading list without any Context. It owes the same lines.
+func Narrow(files []Source) []Source {
+	narrow := slices.Clone(files)
+	for i := range narrow {
+		narrow[i].Context = nil
+	}
+	return narrow
+}
 
 // ShowChange makes the pages mark added lines and show removed ones, wherever
 // they touch the listed lines.
@@ -107,12 +154,14 @@ func (r *Reading) Source(path string) *Source {
 // Split cuts a reading list into lists of at most ceiling listed lines. Only a
 // file that is longer than that is divided. There is always at least one list.
 func Split(files []Source, ceiling int) [][]Source {
-	lists, room := [][]Source{nil}, ceiling
+	lists := [][]Source{nil}
+	room := ceiling
 	for _, file := range files {
-		for _, s := range file.divide(ceiling) {
+		for _, s := range file.Divide(ceiling) {
 			size := s.Listed.Len() + s.Base.removed().Len()
 			if size > max(room, 0) && room < ceiling {
-				lists, room = append(lists, nil), ceiling
+				lists = append(lists, nil)
+				room = ceiling
 			}
 			lists[len(lists)-1] = append(lists[len(lists)-1], s)
 			room -= size
@@ -121,8 +170,8 @@ func Split(files []Source, ceiling int) [][]Source {
 	return lists
 }
 
-// divide cuts a file into even parts of at most ceiling listed lines.
-func (s *Source) divide(ceiling int) []Source {
+// Divide cuts a file into even parts of at most ceiling listed lines.
+func (s *Source) Divide(ceiling int) []Source {
 	total := s.Listed.Len()
 	if total <= ceiling {
 		return []Source{*s}
@@ -133,17 +182,26 @@ func (s *Source) divide(ceiling int) []Source {
 	if s.Base != nil {
 		cuts = s.Base.Cuts
 	}
+	contextFrom := 1
 	for rest := s.Listed; len(rest) > 0; {
 		part := *s
 		part.Listed, rest = rest.Cut((total + count - 1) / count)
 		part.Pending = s.Pending.Intersect(part.Listed)
+		// A part keeps the context that lies between its neighbours' listed lines.
+		contextTo := s.Lines
+		if len(rest) > 0 {
+			contextTo = rest[0].From - 1
+		}
+		part.Context = s.Context.Intersect(lines.Span(contextFrom, contextTo))
+		contextFrom = part.Listed[len(part.Listed)-1].To + 1
 		if s.Base != nil {
 			n := slices.IndexFunc(cuts, func(c Cut) bool { return len(rest) > 0 && c.At >= rest[0].From })
 			if n < 0 {
 				n = len(cuts)
 			}
 			base := *s.Base
-			base.Cuts, cuts = cuts[:n], cuts[n:]
+			base.Cuts = cuts[:n]
+			cuts = cuts[n:]
 			base.Pending = base.Pending.Intersect(base.removed())
 			part.Base = &base
 		}
@@ -181,7 +239,8 @@ func (r *Reading) validate() error {
 // sound reports whether the file has every line that the entry names, and the
 // pages serve every line that is owed.
 func (s *Source) sound() bool {
-	if s.Lines < 0 || s.Lines >= math.MaxInt32 || len(s.Listed.Union(s.Read).Minus(lines.Span(1, s.Lines))) > 0 {
+	named := s.Listed.Union(s.Read).Union(s.Context)
+	if s.Lines < 0 || s.Lines >= math.MaxInt32 || len(named.Minus(lines.Span(1, s.Lines))) > 0 {
 		return false
 	}
 	if s.Base == nil {

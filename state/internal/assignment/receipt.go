@@ -61,7 +61,8 @@ func (d *Debt) complete(pieces []piece, removed bool) lines.Set {
 		if !begun {
 			owed = lines.Span(1, p.length)
 		}
-		if owed = owed.Intersect(lines.Span(1, p.length)).Minus(lines.Span(p.from+1, p.to)); len(owed) == 0 {
+		owed = owed.Intersect(lines.Span(1, p.length)).Minus(lines.Span(p.from+1, p.to))
+		if len(owed) == 0 {
 			whole = append(whole, lines.Range{From: p.line, To: p.line})
 		} else if d.Pending.Has(p.line) {
 			if d.Parts == nil {

@@ -37,7 +37,7 @@ func (s *Source) runs(context int) []run {
 	if s.Base != nil {
 		cuts = s.Base.Cuts
 	}
-	for _, r := range s.Listed.Grow(context, s.Lines) {
+	for _, r := range s.shown(context) {
 		for ; len(cuts) > 0 && cuts[0].At <= r.To; cuts = cuts[1:] {
 			add(r.From, cuts[0].At-1, false)
 			add(cuts[0].From, cuts[0].To, true)

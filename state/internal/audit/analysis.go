@@ -35,13 +35,17 @@ func (a *Audit) Coupling(ctx context.Context, req op.Coupling) (op.CouplingResul
 	if err != nil {
 		return res, err
 	}
-	retry.Period, retry.Thresholds = op.Period{}, req.Thresholds
+	retry.Period = op.Period{}
+	retry.Thresholds = req.Thresholds
 	h, err := a.history(ctx, req.Period, retry)
 	if err != nil {
 		return res, err
 	}
 	found := h.Coupling(len(a.Def.Blocks), least)
-	res.Sample, res.Clusters, res.Hubs, res.Notes = h.Sample, found.Clusters, found.Hubs, a.notes
+	res.Sample = h.Sample
+	res.Clusters = found.Clusters
+	res.Hubs = found.Hubs
+	res.Notes = a.notes
 	for _, p := range found.Pairs {
 		res.Pairs = append(res.Pairs, op.CoupledPair{
 			A: p.A, BlocksA: p.BlocksA, B: p.B, BlocksB: p.BlocksB, Together: p.Together,
@@ -53,7 +57,9 @@ func (a *Audit) Coupling(ctx context.Context, req op.Coupling) (op.CouplingResul
 	}
 	a.SetText(record.CouplingPath, found.TSV())
 	progress, err := a.commit(ctx, nil)
-	res.Path, res.Next, res.Notes = record.CouplingPath, progress.Next, progress.Notes
+	res.Path = record.CouplingPath
+	res.Next = progress.Next
+	res.Notes = progress.Notes
 	return res, err
 }
 
@@ -94,8 +100,11 @@ func (a *Audit) Seams(ctx context.Context, req op.Seams) (op.SeamsResult, error)
 		a.note("Their imports are missing, because they could not be parsed: %s.", inert.Some(graph.Unparsed))
 	}
 	seams := h.Seams(b.ID, graph.Links, least)
-	res.Sample, res.Found, res.Seams = h.Sample, len(seams), seams[:min(top, len(seams))]
-	res.Unresolved, res.Notes = graph.Unresolved, a.notes
+	res.Sample = h.Sample
+	res.Found = len(seams)
+	res.Seams = seams[:min(top, len(seams))]
+	res.Unresolved = graph.Unresolved
+	res.Notes = a.notes
 	return res, nil
 }
 
@@ -139,7 +148,8 @@ func (a *Audit) BlockOrder(ctx context.Context, req op.BlockOrder) (op.OrderResu
 	for i, b := range a.Def.Blocks {
 		blocks[i] = op.OrderedBlock{ID: b.ID, Title: b.Title, Phase: *b.Phase, Risk: b.Risk, Status: a.State.Entry(b.ID).Status()}
 	}
-	if blocks, err = h.Order(blocks); err != nil {
+	blocks, err = h.Order(blocks)
+	if err != nil {
 		return op.OrderResult{}, record.Damage{Path: record.DefinitionPath, Cause: err.Error()}.Refusal()
 	}
 	return op.OrderResult{Sample: h.Sample, Blocks: blocks, Notes: a.notes}, nil
@@ -173,11 +183,14 @@ func DriftSince(ctx context.Context, env Env, file string, data []byte) (op.Drif
 	commits, err := env.Repo.Touched(ctx, baseline.Commit)
 	if errors.Is(err, gitrepo.ErrUnknownRevision) {
 		fetch := op.Do(op.Drift{File: file}, "Fetch that commit (in a shallow clone, git fetch --unshallow), then ask again.")
-		return res, op.Refuse(op.CodeRevision, fetch, "%s was made at commit %s, whose history this clone lacks: %v", res.File, baseline.Commit, err)
+		return res, op.Refuse(op.CodeRevision, fetch, "%s was made at commit %s, whose history this clone lacks: %v",
+			res.File, baseline.Commit, err)
 	} else if err != nil {
 		return res, err
 	}
-	res.Base, res.Commits, res.Blocks = baseline.Commit, len(commits), baseline.Drift(commits)
+	res.Base = baseline.Commit
+	res.Commits = len(commits)
+	res.Blocks = baseline.Drift(commits)
 	if env.Repo.Shallow() {
 		res.Notes = []string{shallowNote}
 	}

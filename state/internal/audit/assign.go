@@ -37,7 +37,8 @@ func (a *Audit) PromptForRole(ctx context.Context, req op.PromptForRole) (op.Pro
 	})
 	var err error
 	if len(shards) == 0 || req.Restart {
-		if shards, err = a.assign(ctx, &order{PromptForRole: req, replaced: shards}); err != nil {
+		shards, err = a.assign(ctx, &order{PromptForRole: req, replaced: shards})
+		if err != nil {
 			return res, err
 		}
 	} else if work := shards[0]; req.Round != 0 && req.Round != work.Round || req.Diff != "" && req.Diff != work.Diff.Typed {
@@ -64,7 +65,8 @@ func checkOrder(req *op.PromptForRole) error {
 	plain := op.Do(op.PromptForRole{Role: req.Role, Block: req.Block}, "Call again without it.")
 	switch fixing := req.Role == op.RoleFix || req.Role == op.RoleFixReview; {
 	case req.Role == op.RoleReviewer || req.Lens != "":
-		return op.Refuse(op.CodeArgumentMissing, op.Do(op.OpenChange{}, "Open a change review, which assigns its reviewers."), "role reviewer and lens need run")
+		return op.Refuse(op.CodeArgumentMissing,
+			op.Do(op.OpenChange{}, "Open a change review, which assigns its reviewers."), "role reviewer and lens need run")
 	case req.Role != op.RoleFixReview && req.Diff+req.Scope != "":
 		return op.Refuse(op.CodeArgumentInvalid, plain, "diff and scope are for role fixreview only")
 	case !fixing && req.Round > 1:
@@ -95,7 +97,8 @@ func (a *Audit) assign(ctx context.Context, o *order) ([]*assignment.Assignment,
 		return a.freeze(ctx, o)
 	}
 	var err error
-	if o.snap, o.block, err = a.take(ctx, o.Block); err != nil {
+	o.snap, o.block, err = a.take(ctx, o.Block)
+	if err != nil {
 		return nil, err
 	}
 	if o.Role != op.RolePlan {
@@ -130,11 +133,15 @@ func (a *Audit) freeze(ctx context.Context, o *order) ([]*assignment.Assignment,
 	shards := make([]*assignment.Assignment, len(lists))
 	for i, list := range lists {
 		work := o.work
-		if work.Reading, err = assignment.Freeze(list, texts, desk.Budget(a.env.PageBytes)); err != nil {
+		a.SetForms(list)
+		work.Reading, err = assignment.Freeze(list, texts, desk.Budget(a.env.PageBytes))
+		if err != nil {
 			return nil, err
 		}
-		if work.ID = assignment.NewID(); len(lists) > 1 {
-			work.Shard, work.Shards = i+1, len(lists)
+		work.ID = assignment.NewID()
+		if len(lists) > 1 {
+			work.Shard = i + 1
+			work.Shards = len(lists)
 			work.Batch = slices.DeleteFunc(slices.Clone(work.Batch), func(item assignment.Item) bool {
 				return assignment.ShardOf(lists, o.snap.ByID[item.ID].File) != i
 			})

@@ -18,6 +18,7 @@ import (
 	"github.com/finecomb/finecomb/state/internal/audit/snapshot"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
+	"github.com/finecomb/finecomb/state/internal/records"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -30,11 +31,9 @@ type Env struct {
 	Role      op.Role
 	PageBytes int
 	Render    func(op.Brief) (string, error)
-	// Elsewhere returns the findings that other workflows have rejected.
-	Elsewhere func() []*finding.Finding
-	// Unoccupied refuses while a loop's workers are in the checkout.
-	Unoccupied func() error
-	AllowExec  bool
+	// Records knows what the other workflows have ruled.
+	Records   *records.Index
+	AllowExec bool
 	// Owners, if set, keeps the ownership for the next call.
 	Owners *atomic.Pointer[snapshot.Ownership]
 }
@@ -45,11 +44,22 @@ type Audit struct {
 	*snapshot.Loader
 	env   Env
 	notes []string
+	// others holds the other workflows' verdicts, once they have been asked for.
+	others *[]*finding.Finding
 }
 
 // Load reads the record.
 func Load(ctx context.Context, env Env) (*Audit, error) {
 	return env.load(ctx, func(f record.Files) (*record.Record, error) { return record.Load(f, env.Repo.Name) })
+}
+
+// LoadFor is Load for a worker's request. Filing a finding, which is the most
+// frequent, leaves the register alone, and so needs no copy of it.
+func LoadFor(ctx context.Context, env Env, req op.Request) (*Audit, error) {
+	if _, files := req.(op.ReportFindings); !files {
+		return Load(ctx, env)
+	}
+	return env.load(ctx, func(f record.Files) (*record.Record, error) { return record.LoadShared(f, env.Repo.Name) })
 }
 
 // LoadBlocks is Load for a question about history, which needs no findings and writes nothing.
@@ -85,7 +95,8 @@ func (a *Audit) block(id string) (*record.Block, error) {
 		return nil, op.Refuse(op.CodeArgumentMissing, fix, "block is needed")
 	}
 	if len(a.Def.Blocks) == 0 {
-		return nil, op.Refuse(op.CodeBlockUnknown, op.Do(op.PlanBlocks{}, "Have blocks proposed."), "there is no block %q: none is defined yet", id)
+		return nil, op.Refuse(op.CodeBlockUnknown, op.Do(op.PlanBlocks{}, "Have blocks proposed."),
+			"there is no block %q: none is defined yet", id)
 	}
 	return nil, op.Refuse(op.CodeBlockUnknown, fix, "there is no block %q; the blocks are %s", id, inert.Some(a.Def.IDs()))
 }
@@ -134,7 +145,7 @@ func (a *Audit) worker(id string, req op.Request) (*assignment.Assignment, *snap
 }
 
 func (a *Audit) desk(work *assignment.Assignment) desk.Desk {
-	return desk.Desk{Repo: a.Repo, Tree: a.Tree, Assignment: work, PageBytes: a.env.PageBytes}
+	return desk.Desk{Repo: a.Repo, Tree: a.Tree, Assignment: work, PageBytes: a.env.PageBytes, Hidden: record.Holds}
 }
 
 // open returns the assignments in flight.
@@ -194,13 +205,4 @@ func (a *Audit) deriveFindings(ctx context.Context) error {
 // invalid refuses an argument. The fix is the same call, with it corrected.
 func invalid(retry op.Request, argument, format string, args ...any) error {
 	return op.Refuse(op.CodeArgumentInvalid, op.Do(retry, "Call again with "+argument+" corrected.", argument), format, args...)
-}
-
-// relative returns patterns with absolute paths into the checkout made relative.
-func (a *Audit) relative(patterns []string) []string {
-	patterns = slices.Clone(patterns)
-	for i, p := range patterns {
-		patterns[i] = a.Repo.Relative(p)
-	}
-	return patterns
 }

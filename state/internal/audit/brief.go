@@ -19,34 +19,22 @@ import (
 	"github.com/finecomb/finecomb/state/op"
 )
 
-// Briefing returns a page of a worker's brief.
-func (a *Audit) Briefing(ctx context.Context, req op.Briefing) (op.Text, error) {
-	work, _, err := a.worker(req.Assignment, req)
-	if err != nil {
-		return "", err
-	}
-	text, err := a.renderBrief(ctx, work, op.PromptForRole{})
-	if err != nil {
-		return "", err
-	}
-	work.Active = a.Now
-	a.SaveAssignment(work)
-	return a.desk(work).Brief(text, req.Page)
-}
-
 func (a *Audit) renderBrief(ctx context.Context, work *assignment.Assignment, req op.PromptForRole) (string, error) {
 	brief, err := a.brief(ctx, work)
 	if err != nil {
 		return "", err
 	}
 	if req.Preview {
-		req.Preview, req.Page = false, 0
-		brief.Assignment, brief.Opener = "", req
+		req.Preview = false
+		req.Page = 0
+		brief.Assignment = ""
+		brief.Opener = req
 	}
 	text, err := a.env.Render(brief)
 	if err != nil && brief.Template != "" {
 		path := record.TemplatePath(work.Role)
-		return "", op.Refuse(op.CodeTemplate, op.Do(op.PromptForRole{Role: work.Role, Block: work.Subject()}, "Correct "+path+", then ask again."), "%s: %v", path, err)
+		return "", op.Refuse(op.CodeTemplate,
+			op.Do(op.PromptForRole{Role: work.Role, Block: work.Subject()}, "Correct "+path+", then ask again."), "%s: %v", path, err)
 	}
 	return text, err
 }
@@ -60,7 +48,8 @@ func (a *Audit) brief(ctx context.Context, work *assignment.Assignment) (op.Brie
 	}
 	brief := op.Brief{
 		Role: work.Role, Assignment: work.ID,
-		Project: a.project(), Lang: a.Def.Lang, CLI: a.Def.CLI, Gates: a.Def.Gates, Checks: check.Names(a.Repo.Root, a.env.AllowExec), Ceiling: a.Def.Ceiling,
+		Project: a.project(), Lang: a.Def.Lang, CLI: a.Def.CLI, Gates: a.Def.Gates,
+		Checks: check.Names(a.Repo.Root, a.env.AllowExec), Ceiling: a.Def.Ceiling,
 		Manifest: prose.Demote(strings.TrimSpace(b.ManifestText)), Block: b.BlockDefinition,
 		Files: measured(s, b.Files), RefFiles: measured(s, b.RefFiles),
 		Reading: work.BriefFiles(), Pages: len(work.Pages), Unserved: work.Unserved,
@@ -79,7 +68,8 @@ func (a *Audit) brief(ctx context.Context, work *assignment.Assignment) (op.Brie
 		}
 	}
 	if work.Role == op.RoleFixReview {
-		brief.DiffRange, brief.DiffPinned = cmp.Or(work.Diff.Typed, work.Diff.String()), work.Diff.String()
+		brief.DiffRange = cmp.Or(work.Diff.Typed, work.Diff.String())
+		brief.DiffPinned = work.Diff.String()
 	}
 	checks := map[op.Role]string{op.RoleVerify: brief.HunterReportPath, op.RoleFixReview: brief.FixReportPath}[work.Role]
 	if i := slices.IndexFunc(b.Reports, func(r *snapshot.Report) bool { return r.Path == checks }); i >= 0 {
@@ -90,15 +80,17 @@ func (a *Audit) brief(ctx context.Context, work *assignment.Assignment) (op.Brie
 		return brief, err
 	}
 	brief.Invariants = prose.Demote(strings.TrimSpace(invariants))
-	if brief.Template, _, err = a.Text(record.TemplatePath(work.Role)); err != nil {
+	brief.Template, _, err = a.Text(record.TemplatePath(work.Role))
+	if err != nil {
 		return brief, err
 	}
-	brief.Seams, brief.SignOff = a.briefSeams(ctx, work, brief.Template), briefSignOff(ctx, s.Tree, work.Role, brief.Template)
+	brief.Seams = a.briefSeams(ctx, work, brief.Template)
+	brief.SignOff = briefSignOff(ctx, s.Tree, work.Role, brief.Template)
 	return brief, a.briefFindings(ctx, &brief, work, b)
 }
 
 func (a *Audit) briefFindings(ctx context.Context, brief *op.Brief, work *assignment.Assignment, b *snapshot.Block) error {
-	earlier := finding.Filter(append(a.Register.Findings(), a.env.Elsewhere()...), func(f *finding.Finding) bool {
+	earlier := finding.Filter(append(a.Register.Findings(), a.verdictsOfOthers(ctx)...), func(f *finding.Finding) bool {
 		_, own := slices.BinarySearch(b.Files, f.File)
 		return f.Block != b.ID && (own || work.Source(f.File) != nil)
 	})
@@ -108,7 +100,8 @@ func (a *Audit) briefFindings(ctx context.Context, brief *op.Brief, work *assign
 		switch {
 		case w.Role != work.Role || w.Scope != work.Scope || w.State == assignment.Open && w != work:
 		case w.State == assignment.Submitted:
-			savedIDs, brief.Saved = nil, op.SavedWork{}
+			savedIDs = nil
+			brief.Saved = op.SavedWork{}
 		default:
 			savedIDs = append(savedIDs, w.Findings...)
 			brief.Saved.Judgements = append(brief.Saved.Judgements, w.Judgements...)

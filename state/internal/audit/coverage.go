@@ -10,6 +10,7 @@ import (
 	"github.com/finecomb/finecomb/state/internal/audit/gate"
 	"github.com/finecomb/finecomb/state/internal/audit/record"
 	"github.com/finecomb/finecomb/state/internal/audit/snapshot"
+	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -40,7 +41,8 @@ func (a *Audit) Coverage(ctx context.Context, req op.Coverage) (op.CoverageResul
 			ID: b.ID, Status: b.Status, Files: len(b.Files), Lines: b.Lines, LinesRead: b.Read, LinesClaimed: b.Claimed,
 			OverCeiling: b.Readable() && b.Size > a.Def.Ceiling, TooBig: gate.TooBig(a.Def.Ceiling, b),
 		}
-		if c.SweepLines, err = countLines(ctx, s, snapshot.Minus(b.Sweeps.Select(s.Tree.Paths()), b.Owns.Select(s.Tree.Paths()))); err != nil {
+		c.SweepLines, err = countLines(ctx, s, snapshot.Minus(b.Sweeps.Select(s.Tree.Paths()), b.Owns.Select(s.Tree.Paths())))
+		if err != nil {
 			return res, err
 		}
 		res.Blocks = append(res.Blocks, c)
@@ -51,7 +53,8 @@ func (a *Audit) Coverage(ctx context.Context, req op.Coverage) (op.CoverageResul
 
 // totals counts the snapshot's blocks and the unowned files, each file once.
 func totals(ctx context.Context, s *snapshot.Snapshot, unowned []string) (op.Totals, error) {
-	files, texts := map[string]bool{}, map[string]snapshot.FileCoverage{}
+	files := map[string]bool{}
+	texts := map[string]snapshot.FileCoverage{}
 	for _, b := range s.Blocks {
 		for _, path := range b.Files {
 			files[path] = true
@@ -65,7 +68,8 @@ func totals(ctx context.Context, s *snapshot.Snapshot, unowned []string) (op.Tot
 	var err error
 	t.Lines, err = countLines(ctx, s, unowned)
 	for _, f := range texts {
-		t.Lines, t.LinesRead = t.Lines+f.Lines, t.LinesRead+f.Read.Len()
+		t.Lines += f.Lines
+		t.LinesRead += f.Read.Len()
 		if f.Claimed {
 			t.LinesClaimed += f.Lines - f.Read.Len()
 		}
@@ -86,15 +90,16 @@ func countLines(ctx context.Context, s *snapshot.Snapshot, paths []string) (int,
 
 // Inventory sizes the repository by directory. It works before set-up too,
 // when it helps to choose a scope.
-func Inventory(ctx context.Context, env Env, req op.Inventory) (op.InventoryResult, error) {
+// It sizes code, or the working tree if that is nil.
+func Inventory(ctx context.Context, env Env, code *gitrepo.Tree, req op.Inventory) (op.InventoryResult, error) {
 	var res op.InventoryResult
 	env.Files.Create("", op.Setup{}) // the transaction is dropped
 	a, err := Load(ctx, env)
 	if err != nil {
 		return res, err
 	}
-	if _, err := a.admit(req.Assignment, req); err != nil {
-		return res, err
+	if code != nil {
+		a.UseTree(code)
 	}
 	own, err := a.Ownership(ctx)
 	if err != nil {
@@ -105,7 +110,8 @@ func Inventory(ctx context.Context, env Env, req op.Inventory) (op.InventoryResu
 	if under != "" && !tree.Holds(under) {
 		return res, invalid(op.Inventory{Assignment: req.Assignment}, "under", "under: no tracked file is below %q", req.Under)
 	}
-	unowned, paths := own.Unowned(), own.Included
+	unowned := own.Unowned()
+	paths := own.Included
 	if req.Unassigned {
 		paths = unowned
 	}
@@ -118,7 +124,9 @@ func Inventory(ctx context.Context, env Env, req op.Inventory) (op.InventoryResu
 		name := directoryOf(path, under, cmp.Or(req.Depth, 2))
 		d := dirs[name]
 		file, _ := tree.File(path)
-		d.Path, d.Files, d.Lines = name, d.Files+1, d.Lines+file.Lines
+		d.Path = name
+		d.Files++
+		d.Lines += file.Lines
 		if file.Binary {
 			d.Binaries++
 		}

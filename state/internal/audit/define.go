@@ -38,7 +38,8 @@ func (a *Audit) DefineBlocks(ctx context.Context, req op.DefineBlocks) (op.Defin
 	if err != nil {
 		return res, err
 	}
-	res.Unowned, res.Rest = len(own.Unowned()), new(op.Do(op.Coverage{}, "List all the blocks."))
+	res.Unowned = len(own.Unowned())
+	res.Rest = new(op.Do(op.Coverage{}, "List all the blocks."))
 	res.Progress, err = a.commit(ctx, nil)
 	return res, err
 }
@@ -72,7 +73,8 @@ func (a *Audit) expandPlan(ctx context.Context, req *op.DefineBlocks) error {
 		}
 		req.Remove = slices.DeleteFunc(slices.Clone(req.Remove), func(name string) bool { return name == e.Pattern })
 	}
-	req.Blocks, req.Exclusions = append(planned.Blocks, req.Blocks...), append(planned.Exclusions, req.Exclusions...)
+	req.Blocks = append(planned.Blocks, req.Blocks...)
+	req.Exclusions = append(planned.Exclusions, req.Exclusions...)
 	return nil
 }
 
@@ -87,7 +89,8 @@ func readList(file *ojson.Object, name, key string) *keyedList {
 	l := &keyedList{key: key, items: []*ojson.Object{}, index: map[string]*ojson.Object{}}
 	for _, value := range file.Get(name).Array() {
 		item := ojson.From(value)
-		l.items, l.index[item.Text(key)] = append(l.items, item), item
+		l.items = append(l.items, item)
+		l.index[item.Text(key)] = item
 	}
 	return l
 }
@@ -99,7 +102,8 @@ func (l *keyedList) ensure(name string) (*ojson.Object, bool) {
 	}
 	item := new(ojson.Object)
 	item.Set(l.key, name)
-	l.items, l.index[name] = append(l.items, item), item
+	l.items = append(l.items, item)
+	l.index[name] = item
 	return item, true
 }
 
@@ -112,7 +116,8 @@ func (l *keyedList) remove(name string) bool {
 
 func (a *Audit) define(ctx context.Context, req op.DefineBlocks) error {
 	file := a.Def.File()
-	blocks, exclusions := readList(file, "blocks", "id"), readList(file, "exclusions", "pattern")
+	blocks := readList(file, "blocks", "id")
+	exclusions := readList(file, "exclusions", "pattern")
 	for _, name := range req.Remove {
 		if blocks.remove(name) {
 			if err := a.release(name); err != nil {
@@ -132,7 +137,8 @@ func (a *Audit) define(ctx context.Context, req op.DefineBlocks) error {
 		}
 	}
 	if len(blocks.items) > op.MaxBlocks {
-		return op.Refuse(op.CodeLimit, op.Do(op.Setup{}, "Audit a part of the repository.", "scope"), "that makes %d blocks, and the limit is %d", len(blocks.items), op.MaxBlocks)
+		return op.Refuse(op.CodeLimit, op.Do(op.Setup{}, "Audit a part of the repository.", "scope"),
+			"that makes %d blocks, and the limit is %d", len(blocks.items), op.MaxBlocks)
 	}
 	phase := func(b *ojson.Object) int {
 		n, _ := finding.Integer(b.Get("phase"))
@@ -154,10 +160,12 @@ func (a *Audit) release(id string) error {
 	}
 	if i := slices.IndexFunc(a.open(), func(w *assignment.Assignment) bool { return w.Covers(id) }); i >= 0 {
 		work := a.open()[i]
-		return op.Refuse(op.CodeBlockInUse, op.Do(op.Abandon{Assignment: work.ID}, "End its assignment first.", "reason"), "block %s has the open assignment %s", id, work.ID)
+		return op.Refuse(op.CodeBlockInUse, op.Do(op.Abandon{Assignment: work.ID}, "End its assignment first.", "reason"),
+			"block %s has the open assignment %s", id, work.ID)
 	}
 	if n := len(b.Findings) + len(b.Unimported); n > 0 {
-		return op.Refuse(op.CodeBlockInUse, op.Do(op.DefineBlocks{}, "Keep the block, and amend its paths instead.", "blocks"), "block %s has %d findings, which would lose their block", id, n)
+		return op.Refuse(op.CodeBlockInUse, op.Do(op.DefineBlocks{}, "Keep the block, and amend its paths instead.", "blocks"),
+			"block %s has %d findings, which would lose their block", id, n)
 	}
 	a.State.Remove(id)
 	return nil
@@ -166,7 +174,8 @@ func (a *Audit) release(id string) error {
 func (a *Audit) defineBlock(blocks *keyedList, b op.BlockDefinition) error {
 	item, added := blocks.ensure(b.ID)
 	if added {
-		b.Slug, b.Role = cmp.Or(b.Slug, slugOf(b.Title)), cmp.Or(b.Role, "reviewer")
+		b.Slug = cmp.Or(b.Slug, slugOf(b.Title))
+		b.Role = cmp.Or(b.Role, "reviewer")
 		b.Phase = cmp.Or(b.Phase, new(slicePhase))
 		if !plainName(b.ID) {
 			return invalid(op.DefineBlocks{}, "blocks", "block id %q must be 1 to 64 letters, digits, dots, hyphens or underscores", b.ID)
@@ -174,13 +183,16 @@ func (a *Audit) defineBlock(blocks *keyedList, b op.BlockDefinition) error {
 	}
 	if b.Slug != "" && b.Slug != item.Text("slug") {
 		if !plainName(b.Slug) {
-			return invalid(op.DefineBlocks{}, "blocks", "block %s: slug %q must be 1 to 64 letters, digits, dots, hyphens or underscores", b.ID, b.Slug)
+			return invalid(op.DefineBlocks{}, "blocks",
+				"block %s: slug %q must be 1 to 64 letters, digits, dots, hyphens or underscores", b.ID, b.Slug)
 		}
 		if old, err := a.outline(b.ID); !added && err == nil && (old.HasManifest || len(old.Reports) > 0) {
 			return invalid(op.DefineBlocks{}, "blocks", "block %s: its slug is in the names of its manifest and reports, and cannot change", b.ID)
 		}
 	}
-	b.Paths, b.RefPaths, b.Sweep = a.relative(b.Paths), a.relative(b.RefPaths), a.relative(b.Sweep)
+	b.Paths = a.Repo.RelativeAll(b.Paths)
+	b.RefPaths = a.Repo.RelativeAll(b.RefPaths)
+	b.Sweep = a.Repo.RelativeAll(b.Sweep)
 	for key, value := range ojson.From(ojson.Raw(ojson.Line(b))).All {
 		item.Set(key, value)
 	}

@@ -59,6 +59,9 @@ func (a *Audit) Dossier(ctx context.Context, format op.Format, version string) (
 	d.Head, d.Branch, errs[0] = a.Repo.Head(ctx)
 	d.Digest, errs[1] = a.digest()
 	d.Register, errs[2] = a.dossierFindings(ctx, s, illustrated)
+	if errs[2] == nil && (format == op.FormatSARIF || format == op.FormatRDJSON) {
+		errs[2] = finding.FitToFiles(ctx, d.Register, s.Tree)
+	}
 	d.Classes, errs[3] = a.classes(ctx, "")
 	d.Coupled, errs[4] = a.recordedCoupling()
 	d.Spend, errs[5] = a.Spend()
@@ -134,14 +137,18 @@ func codeAround(f *finding.Finding, code *finding.Code) (lines []string, from in
 }
 
 func dossierFiles(ctx context.Context, s *snapshot.Snapshot) ([]op.DossierFile, error) {
-	paths, owners, universe := s.Whole.Included, s.Whole.Owners(), s.Whole.Universe()
+	paths := s.Whole.Included
+	owners := s.Whole.Owners()
+	universe := s.Whole.Universe()
 	if err := s.Tree.Scan(ctx, paths); err != nil {
 		return nil, err
 	}
-	read, claimed := make(map[string]int, len(paths)), map[string]bool{}
+	read := make(map[string]int, len(paths))
+	claimed := map[string]bool{}
 	for _, b := range s.Blocks {
 		for _, f := range b.Texts {
-			read[f.Path], claimed[f.Path] = f.Read.Len(), claimed[f.Path] || f.Claimed
+			read[f.Path] = f.Read.Len()
+			claimed[f.Path] = claimed[f.Path] || f.Claimed
 		}
 	}
 	files := make([]op.DossierFile, len(paths))

@@ -20,6 +20,8 @@ type change struct {
 	f *finding.Finding
 	// upheld says that the fix has been reviewed.
 	upheld bool
+	// forPerson says that the edit is only proposed: a person must decide.
+	forPerson bool
 }
 
 // SetFinding changes findings: all of them, or none.
@@ -30,7 +32,8 @@ func (a *Audit) SetFinding(ctx context.Context, req op.SetFinding) (op.SetFindin
 		return res, err
 	}
 	retry := func(needs ...string) op.Step { return retryEdit(req, work, needs) }
-	if req, err = a.checkEdit(ctx, req, retry); err != nil {
+	req, err = a.checkEdit(ctx, req, retry)
+	if err != nil {
 		return res, err
 	}
 	var changes []change
@@ -41,10 +44,12 @@ func (a *Audit) SetFinding(ctx context.Context, req op.SetFinding) (op.SetFindin
 			return res, err
 		}
 		if !slices.Contains(targets, f) {
-			changes, targets, drafts = append(changes, change{SetFinding: req, f: f}), append(targets, f), append(drafts, others...)
+			changes = append(changes, change{SetFinding: req, f: f})
+			targets = append(targets, f)
+			drafts = append(drafts, others...)
 		}
 	}
-	problems, err := a.apply(ctx, changes, drafts, false)
+	problems, err := a.applyAs(ctx, work, changes, drafts)
 	if err != nil {
 		return res, err
 	}
@@ -63,12 +68,28 @@ func (a *Audit) SetFinding(ctx context.Context, req op.SetFinding) (op.SetFindin
 	if work != nil && work.Role == op.RoleFix && req.Status != "" {
 		recordOutcomes(work, targets)
 	}
-	if res.Findings, err = a.showBrief(ctx, targets); err != nil {
+	res.Findings, err = a.showBrief(ctx, targets)
+	if err != nil {
 		return res, err
 	}
 	res.Rest = new(op.Do(op.ListFindings{Status: req.Status}, "List them all."))
 	res.Progress, err = a.commit(ctx, work)
 	return res, err
+}
+
+// applyAs is apply, within the limits of the caller's role.
+func (a *Audit) applyAs(ctx context.Context, work *assignment.Assignment, changes []change, drafts []*finding.Finding) (gate.Problems, error) {
+	if work == nil || work.Role != op.RoleFix {
+		return a.apply(ctx, changes, drafts, false)
+	}
+	limited := a.limitFixer(changes, drafts)
+	if slices.ContainsFunc(limited, func(c change) bool { return c.forPerson }) {
+		// What a fixer only proposes must be sound too: it needs its reason.
+		if problems, err := a.apply(ctx, changes, drafts, true); err != nil || len(problems) > 0 {
+			return problems, err
+		}
+	}
+	return a.apply(ctx, limited, drafts, false)
 }
 
 // recordOutcomes notes on a fixer's assignment what it did with findings.
@@ -78,7 +99,8 @@ func recordOutcomes(work *assignment.Assignment, list []*finding.Finding) {
 			work.Batch = append(work.Batch, assignment.Item{ID: f.ID})
 		}
 		item := work.Item(f.ID)
-		if item.Commit = ""; f.Status == op.Fixed {
+		item.Commit = ""
+		if f.Status == op.Fixed {
 			item.Commit = f.FixCommit
 		}
 	}
@@ -93,7 +115,8 @@ func retryEdit(req op.SetFinding, work *assignment.Assignment, needs []string) o
 		case "dup_of":
 			req.DupOf = ""
 		case "rule":
-			req.Rule, req.ClearRule = "", false
+			req.Rule = ""
+			req.ClearRule = false
 		case "fixed_in":
 			req.FixedIn = nil
 		case "confidence":
@@ -119,7 +142,9 @@ func (a *Audit) checkEdit(ctx context.Context, req op.SetFinding, retry func(...
 	if err != nil {
 		return req, err
 	}
-	req.Commit, req.Reason, req.Rule = strings.TrimSpace(req.Commit), strings.TrimSpace(req.Reason), a.Repo.Relative(strings.TrimSpace(req.Rule))
+	req.Commit = strings.TrimSpace(req.Commit)
+	req.Reason = strings.TrimSpace(req.Reason)
+	req.Rule = a.Repo.Relative(strings.TrimSpace(req.Rule))
 	if req.Confidence == op.ConfidenceRejected {
 		req.Status = cmp.Or(req.Status, op.Rejected)
 	}
@@ -135,11 +160,13 @@ func (a *Audit) checkEdit(ctx context.Context, req op.SetFinding, retry func(...
 	case req.Confidence != "" && req.Status != "" && (req.Confidence == op.ConfidenceRejected) != (req.Status == op.Rejected):
 		return req, op.Refuse(op.CodeArgumentInvalid, retry("confidence"), "confidence %s contradicts status %s", req.Confidence, req.Status)
 	case req.Rule != "" && !snapshot.GuardUsable(tree, req.Rule):
-		return req, op.Refuse(gate.CodeGuardUnusable, retry("rule"), "rule %q names nothing tracked; give a path or path::test, after git add", req.Rule)
+		return req, op.Refuse(gate.CodeGuardUnusable, retry("rule"),
+			"rule %q names nothing tracked; give a path or path::test, after git add", req.Rule)
 	}
 	req.FixedIn = slices.Clone(req.FixedIn)
 	for i, typed := range req.FixedIn {
-		if req.FixedIn[i] = tree.Name(typed); !tree.Holds(req.FixedIn[i]) {
+		req.FixedIn[i] = tree.Name(typed)
+		if !tree.Holds(req.FixedIn[i]) {
 			return req, op.Refuse(op.CodeSourceUnknown, retry("fixed_in"), "fixed_in: %q is not tracked", typed)
 		}
 	}
@@ -164,7 +191,8 @@ func (a *Audit) editable(work *assignment.Assignment, req op.SetFinding, id stri
 		if err != nil {
 			return nil, nil, err
 		}
-		f, drafts = draft.Find(id), a.Index().Unimported(draft)
+		f = draft.Find(id)
+		drafts = a.Index().Unimported(draft)
 	}
 	fix := listStep(work)
 	switch {
@@ -175,7 +203,8 @@ func (a *Audit) editable(work *assignment.Assignment, req op.SetFinding, id stri
 		return nil, nil, op.Refuse(op.CodeOutOfScope, fix, "a hunter may change only its own drafts, and %s is not one", id)
 	case work.Role == op.RoleHunter && (req.Status == op.Fixed || req.Status == op.Deferred || req.Commit != ""):
 		return nil, nil, op.Refuse(op.CodeRoleForbidden, fix, "a hunter may withdraw or regrade a draft, but not fix or defer it")
-	case work.Role == op.RoleFix && f.Block != work.Block && (req.Status != "" || req.Severity != "" || req.Confidence != "" || req.Commit != ""):
+	case work.Role == op.RoleFix && f.Block != work.Block &&
+		(req.Status != "" || req.Severity != "" || req.Confidence != "" || req.Commit != ""):
 		return nil, nil, op.Refuse(op.CodeOutOfScope, fix, "%s belongs to block %s; a fixer may only record a guard on it", id, f.Block)
 	}
 	return f, drafts, nil
@@ -222,48 +251,76 @@ func (a *Audit) apply(ctx context.Context, changes []change, drafts []*finding.F
 	return after.Since(before), err
 }
 
+// apply changes the finding. What the request leaves out stays as it is.
 func (c change) apply(now string) {
-	f, was := c.f, c.f.Finding
-	status := cmp.Or(c.Status, was.Status)
-	set := func(key, value string) {
-		if value != "" {
-			f.Set(key, value)
-		}
+	if c.forPerson {
+		c.leaveForPerson(now)
+		return
 	}
-	set("status", string(c.Status))
-	set("severity", string(c.Severity))
+	f := c.f
+	was := f.Finding
+	c.applyStatus()
+	if f.Status == op.Fixed && was.Status != op.Fixed && c.Commit == "" {
+		f.ClearFixCommit() // the commit of a fix that failed does not stand for a new one
+	}
+	c.applyDetails()
+	f.SetUpdatedAt(now)
+	if was.Proven && !f.Proven {
+		f.ClearProof()
+	}
+	if f.Status != op.Fixed || c.upheld {
+		f.SetUnreviewed(false)
+	} else if was.Status != op.Fixed || f.FixCommit != was.FixCommit {
+		f.SetUnreviewed(true)
+	}
+}
+
+// applyStatus sets the status and the severity, and a confidence that agrees with them.
+func (c change) applyStatus() {
+	f := c.f
+	if c.Status != "" {
+		f.SetStatus(c.Status)
+	}
+	if c.Status != "" && f.NeedsPerson {
+		f.SetNeedsPerson(false)
+		f.SetReasoning("")
+	}
+	if c.Severity != "" {
+		f.SetSeverity(c.Severity)
+	}
 	switch {
 	case c.Confidence != "":
-		f.Set("confidence", c.Confidence)
+		f.SetConfidence(c.Confidence)
 	case c.Status == op.Rejected:
-		f.Set("confidence", op.ConfidenceRejected)
-	case c.Status != "" && was.Confidence == op.ConfidenceRejected:
-		f.Set("confidence", op.ConfidencePlausible)
+		f.SetConfidence(op.ConfidenceRejected)
+	case c.Status != "" && f.Confidence == op.ConfidenceRejected:
+		f.SetConfidence(op.ConfidencePlausible)
 	}
-	if status == op.Fixed && was.Status != op.Fixed && c.Commit == "" {
-		f.Set("fix_commit", nil) // the commit of a fix that failed does not stand for a new one
+}
+
+// applyDetails sets what explains the status: the fix, the original, the reason and the guard.
+func (c change) applyDetails() {
+	f := c.f
+	if c.Commit != "" {
+		f.SetFixCommit(c.Commit)
 	}
-	set("fix_commit", c.Commit)
-	set("dup_of", c.DupOf)
-	if status == op.Deferred {
-		set("defer_reason", c.Reason)
-	} else {
-		set("reject_reason", c.Reason)
+	if c.DupOf != "" {
+		f.SetDupOf(c.DupOf)
+	}
+	if c.Reason != "" && f.Status == op.Deferred {
+		f.SetDeferReason(c.Reason)
+	} else if c.Reason != "" {
+		f.SetRejectReason(c.Reason)
 	}
 	if len(c.FixedIn) > 0 {
-		f.Set("fixed_in", slices.Compact(slices.Sorted(slices.Values(slices.Concat(was.FixedIn, c.FixedIn)))))
+		paths := slices.Concat(f.FixedIn, c.FixedIn)
+		slices.Sort(paths)
+		f.SetFixedIn(slices.Compact(paths))
 	}
-	if set("rule", c.Rule); c.ClearRule {
-		f.Delete("rule")
-	}
-	f.Set("updated_at", now)
-	if was.Proven && !f.Proven {
-		f.Delete(finding.ProofKey)
-	}
-	if status != op.Fixed || c.upheld {
-		f.Delete("unreviewed")
-	} else if was.Status != op.Fixed || f.FixCommit != was.FixCommit {
-		f.Set("unreviewed", true)
+	if c.ClearRule {
+		f.SetRule("")
+	} else if c.Rule != "" {
+		f.SetRule(c.Rule)
 	}
 }
 

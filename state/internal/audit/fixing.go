@@ -13,13 +13,14 @@ import (
 	"github.com/finecomb/finecomb/state/internal/check"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
+	"github.com/finecomb/finecomb/state/internal/lease"
 	"github.com/finecomb/finecomb/state/op"
 )
 
 // batchSize is how many findings a fixer finishes before its turns run out.
 const batchSize = 3
 
-// prepareFix takes the writer's lease, and hands over the worst open findings.
+// prepareFix hands over the worst open findings. The caller holds the writer's lease.
 func (a *Audit) prepareFix(ctx context.Context, o *order) error {
 	b := o.block
 	current := b.ReviewedRound() + 1
@@ -30,51 +31,43 @@ func (a *Audit) prepareFix(ctx context.Context, o *order) error {
 			return &op.RefusedError{Refusals: []op.Refusal{refusal}}
 		}
 	}
-	open := b.Open()
+	open := b.Fixable()
 	o.handOver(open[:min(len(open), batchSize)])
 	if o.Preview {
 		return nil
 	}
-	if err := cmp.Or(a.takeLease(""), a.env.Unoccupied()); err != nil {
-		return err
-	}
+	a.expireFixers()
 	o.work.Checks = check.Fingerprint(a.Repo.Root)
 	// A fix review's findings give the loop signal only once they are imported.
 	if err := o.checkImported(); err != nil {
 		return err
 	}
+	if waiting := b.ForPerson(); len(open) == 0 && len(waiting) > 0 {
+		return op.Refuse(op.CodeNothingToDo, gate.DecideFindings(waiting), "the open findings of block %s wait for a person", b.ID)
+	}
 	if len(open) == 0 {
 		return op.Refuse(op.CodeNothingToDo, op.Do(op.Status{}, "Go on with the next step."), "block %s has no open finding", b.ID)
 	}
 	var err error
-	if o.work.Diff.Base, _, err = a.Repo.Head(ctx); err != nil {
+	o.work.Diff.Base, _, err = a.Repo.Head(ctx)
+	if err != nil {
 		return err
 	}
-	if o.work.Dirty, err = a.dirty(ctx); err != nil {
+	o.work.Dirty, err = a.dirty(ctx)
+	if err != nil {
 		return err
 	}
 	return a.move(ctx, op.SetStatus{Block: b.ID, Status: op.Fixing})
 }
 
-// takeLease refuses while a fixer is at work: on one block, or on any if block
-// is empty. It writes down the leases that have run out.
-func (a *Audit) takeLease(block string) error {
+// expireFixers writes down which fixers have been silent for too long.
+func (a *Audit) expireFixers() {
 	for _, w := range a.Assignments {
-		switch {
-		case w.Role != op.RoleFix || w.State != assignment.Open:
-		case w.StateAt(a.Now) == assignment.Expired:
+		if w.State == assignment.Open && w.StateAt(a.Now) == assignment.Expired {
 			w.End(assignment.Expired, a.Now, "")
 			a.SaveAssignment(w)
-		case block == "" || w.Block == block:
-			return leaseHeld(w)
 		}
 	}
-	return nil
-}
-
-func leaseHeld(w *assignment.Assignment) error {
-	return op.Refuse(op.CodeLeaseHeld, op.Do(op.Abandon{Assignment: w.ID}, "Wait for that fixer's report; if it has died, end its assignment.", "reason"),
-		"fixer %s (block %s) holds the writer's lease of this checkout", w.ID, w.Block)
 }
 
 // fixer returns the fixer that is at work, or nil.
@@ -87,14 +80,6 @@ func (a *Audit) fixer() *assignment.Assignment {
 	return nil
 }
 
-// MustBeUnleased refuses while the audit's fixer is at work.
-func (a *Audit) MustBeUnleased() error {
-	if w := a.fixer(); w != nil {
-		return leaseHeld(w)
-	}
-	return nil
-}
-
 // dirty returns the uncommitted changes outside the record.
 func (a *Audit) dirty(ctx context.Context) ([]string, error) {
 	paths, err := a.Repo.Dirty(ctx)
@@ -103,19 +88,23 @@ func (a *Audit) dirty(ctx context.Context) ([]string, error) {
 
 // prepareFixReview pins a range, lists its diff and hands over its fixes.
 func (a *Audit) prepareFixReview(ctx context.Context, o *order) error {
-	b, work := o.block, &o.work
-	if err := a.takeLease(b.ID); err != nil && !o.Preview {
-		return err
+	b := o.block
+	work := &o.work
+	a.expireFixers()
+	if w := a.fixer(); w != nil && w.Block == b.ID && !o.Preview {
+		return lease.Held(asLeaseHolder(w))
 	}
 	fixes := b.UnreviewedFixes()
-	if work.Round = b.ReviewedRound(); work.Round == 0 || len(fixes) > 0 && !reviewCutShort(b) {
+	work.Round = b.ReviewedRound()
+	if work.Round == 0 || len(fixes) > 0 && !reviewCutShort(b) {
 		work.Round++
 	}
 	work.Round = cmp.Or(o.Round, work.Round)
 	var err error
 	switch earlier := slices.Concat(b.Submitted(op.RoleFixReview), o.replaced); {
 	case o.Diff != "":
-		if work.Diff, err = a.pin(ctx, o.Diff, op.PromptForRole{Role: o.Role, Block: o.Block}); err == nil {
+		work.Diff, err = a.pin(ctx, o.Diff, op.PromptForRole{Role: o.Role, Block: o.Block})
+		if err == nil {
 			fixes, err = a.fixesIn(ctx, o, work.Diff)
 		}
 	case len(fixes) > 0:
@@ -124,7 +113,8 @@ func (a *Audit) prepareFixReview(ctx context.Context, o *order) error {
 		work.Diff = earlier[len(earlier)-1].Diff
 		fixes, err = a.fixesIn(ctx, o, work.Diff)
 	default:
-		err = op.Refuse(op.CodeNothingToDo, op.Do(op.Status{}, "Go on with the next step; to review a range anyway, pass diff."), "block %s has no fix that awaits review", b.ID)
+		err = op.Refuse(op.CodeNothingToDo, op.Do(op.Status{}, "Go on with the next step; to review a range anyway, pass diff."),
+			"block %s has no fix that awaits review", b.ID)
 	}
 	if err != nil {
 		return err
@@ -187,7 +177,8 @@ func (a *Audit) spanFixes(ctx context.Context, o *order, fixes []*finding.Findin
 			return assignment.Range{}, op.Refuse(op.CodeRevision, op.Do(o.PromptForRole, "Run git fetch --deepen=1; then call again."),
 				"this clone is shallow and ends at %s, the fix of %s, so it cannot show what that commit changed", f.FixCommit, f.ID)
 		default:
-			bases, tips = append(bases, append(slices.Clip(c.Parents), "")[0]), append(tips, c.ID)
+			bases = append(bases, append(slices.Clip(c.Parents), "")[0])
+			tips = append(tips, c.ID)
 		}
 	}
 	for _, w := range o.block.Submitted(op.RoleFix) {
@@ -199,7 +190,8 @@ func (a *Audit) spanFixes(ctx context.Context, o *order, fixes []*finding.Findin
 		case err != nil:
 			return assignment.Range{}, err
 		default:
-			bases, tips = append(bases, w.Diff.Base), append(tips, w.Diff.Tip)
+			bases = append(bases, w.Diff.Base)
+			tips = append(tips, w.Diff.Tip)
 		}
 	}
 	if len(tips) == 0 {
@@ -227,7 +219,8 @@ func (a *Audit) listDiff(ctx context.Context, o *order) error {
 			continue
 		}
 		v := assignment.Version{Path: d.Path, Blob: d.Blob, Lines: d.Lines}
-		o.files, versions = append(o.files, assignment.Change(v, cmp.Or(d.OldPath, d.Path), d.OldBlob, d.Hunks)), append(versions, v)
+		o.files = append(o.files, assignment.Change(v, cmp.Or(d.OldPath, d.Path), d.OldBlob, d.Hunks))
+		versions = append(versions, v)
 	}
 	ledger, err := a.Ledger(ctx)
 	if err != nil {

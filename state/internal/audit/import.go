@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/audit/gate"
@@ -42,7 +40,8 @@ func (a *Audit) ImportDraft(ctx context.Context, req op.ImportDraft) (op.ImportR
 		return res, err
 	}
 	im := &importer{Audit: a, req: req, block: b, source: b.Draft, recorded: a.Register.ByID()}
-	if im.tree, err = a.Tree(ctx); err != nil {
+	im.tree, err = a.Tree(ctx)
+	if err != nil {
 		return res, err
 	}
 	if err := im.load(ctx); err != nil {
@@ -52,13 +51,15 @@ func (a *Audit) ImportDraft(ctx context.Context, req op.ImportDraft) (op.ImportR
 	if err != nil {
 		return res, err
 	}
-	res.Imported, res.Rest = finding.IDs(rows), new(op.Do(op.ListFindings{Block: b.ID}, "List them all."))
+	res.Imported = finding.IDs(rows)
+	res.Rest = new(op.Do(op.ListFindings{Block: b.ID}, "List them all."))
 	if req.DryRun {
 		req.DryRun = false
 		if req.Mode == op.ImportReplace {
 			req.Mode = im.req.Mode // which is append, if replacing would be refused
 		}
-		res.Notes, res.Next = a.notes, []op.Step{im.again(req, "The rows are sound: import them.")}
+		res.Notes = a.notes
+		res.Next = []op.Step{im.again(req, "The rows are sound: import them.")}
 		return res, nil
 	}
 	res.Progress, err = a.commit(ctx, nil)
@@ -76,12 +77,14 @@ func (im *importer) again(req op.ImportDraft, why string) op.Step {
 
 // load checks the arguments, and reads the text if one was given.
 func (im *importer) load(ctx context.Context) error {
-	req, b := &im.req, im.block
+	req := &im.req
+	b := im.block
 	req.Mode = cmp.Or(req.Mode, op.ImportAppend)
 	if req.Round != 0 || req.Diff != "" {
 		retry := op.ImportDraft{Block: b.ID, Round: req.Round}
 		if req.Round < 1 || req.Diff == "" || req.Mode != op.ImportAppend {
-			return op.Refuse(op.CodeArgumentInvalid, op.Do(op.ImportDraft{Block: b.ID}, "Give both.", "round", "diff"), "round (1 or more) and diff go together, in mode append")
+			return op.Refuse(op.CodeArgumentInvalid, op.Do(op.ImportDraft{Block: b.ID}, "Give both.", "round", "diff"),
+				"round (1 or more) and diff go together, in mode append")
 		}
 		pinned, err := im.pin(ctx, req.Diff, retry)
 		if err != nil {
@@ -92,7 +95,8 @@ func (im *importer) load(ctx context.Context) error {
 	im.wrong.fix = im.again(*req, "Correct those rows of "+b.Draft.Path+", or reject one with set_finding; then import again.")
 	if req.Text == "" {
 		if !b.Draft.Exists && (!b.Assigned() || req.Mode != op.ImportAppend) {
-			return op.Refuse(op.CodeDraftMissing, op.Do(op.ImportDraft{Block: b.ID}, "Write the draft, or pass the findings.", "text"), "%s does not exist", b.Draft.Path)
+			return op.Refuse(op.CodeDraftMissing,
+				op.Do(op.ImportDraft{Block: b.ID}, "Write the draft, or pass the findings.", "text"), "%s does not exist", b.Draft.Path)
 		}
 		if b.Draft.Exists && !b.Draft.Converted && len(b.Draft.Findings())+len(b.Draft.Damage) == 0 {
 			im.note("%s is empty. If a tool was to write it, see whether that failed.", b.Draft.Path)
@@ -108,7 +112,8 @@ func (im *importer) load(ctx context.Context) error {
 	if err != nil {
 		return op.Refuse(op.CodeDraftRow, im.wrong.fix, "text: %v", err)
 	}
-	if im.source = im.ParseDraft(b.ID, "text", text); !im.source.Converted && len(im.source.Findings())+len(im.source.Damage) == 0 {
+	im.source = im.ParseDraft(b.ID, "text", text)
+	if !im.source.Converted && len(im.source.Findings())+len(im.source.Damage) == 0 {
 		return op.Refuse(op.CodeDraftRow, im.wrong.fix, "text holds no finding; send [] to say that there is none")
 	}
 	return nil
@@ -121,6 +126,9 @@ func (im *importer) run(ctx context.Context) ([]*finding.Finding, error) {
 	}
 	im.notes = append(im.notes, im.source.Notes...)
 	rows := im.sound()
+	if err := im.fitLines(ctx, rows); err != nil {
+		return nil, err
+	}
 	// A row that could not be read is not a row that was dropped.
 	if im.req.Mode == op.ImportReplace && len(im.wrong.list) == 0 {
 		if err := im.checkLoss(rows); err != nil && !im.req.DryRun {
@@ -159,7 +167,8 @@ func (im *importer) run(ctx context.Context) ([]*finding.Finding, error) {
 // store completes the rows and puts them in the register and the draft. It
 // returns those that it stored.
 func (im *importer) store(rows []*finding.Finding, places snapshot.Places) []*finding.Finding {
-	draft, appending := im.block.Draft, im.req.Mode == op.ImportAppend
+	draft := im.block.Draft
+	appending := im.req.Mode == op.ImportAppend
 	next := im.Index().NextNumber(im.block.ID, draft, im.source)
 	if appending {
 		rows = im.fresh(rows)
@@ -183,13 +192,15 @@ func (im *importer) store(rows []*finding.Finding, places snapshot.Places) []*fi
 
 // sound returns the rows that can belong to the block, tidied.
 func (im *importer) sound() []*finding.Finding {
-	id, seen := im.block.ID, map[string]bool{}
+	id := im.block.ID
+	seen := map[string]bool{}
 	return finding.Filter(im.source.Findings(), func(f *finding.Finding) bool {
 		prefix, _, numbered := record.SplitID(f.ID)
 		switch old := im.recorded[f.ID]; {
 		case old != nil && old.Block == id && im.req.Mode == op.ImportAppend:
 			if f.Claim != old.Claim {
-				im.note("%s was skipped: %s is recorded already, with another claim. If it is a new finding, leave its id out.", im.source.Where(f), f.ID)
+				im.note("%s was skipped: %s is recorded already, with another claim. If it is a new finding, leave its id out.",
+					im.source.Where(f), f.ID)
 			}
 		case numbered && prefix != id, old != nil && old.Block != id:
 			im.wrong.add(op.CodeDraftRow, "%s: the id %q is not one of block %s; leave it out, and the row gets one", im.source.Where(f), f.ID, id)
@@ -208,17 +219,11 @@ func (im *importer) sound() []*finding.Finding {
 
 // tidy stores a row's words and line in their clean form.
 func (im *importer) tidy(f *finding.Finding) {
-	for _, key := range []string{"severity", "confidence", "status"} {
-		if v := f.Get(key); v.Type == gjson.String && v.Str != finding.Word(v.Str) {
-			f.Set(key, finding.Word(v.Str))
-		}
-	}
-	if line, ok := finding.Integer(f.Get("line")); ok {
-		f.Set("line", line)
-	}
+	f.Tidy()
 	// A text cannot know which ids the draft has given out.
-	if drafted := im.block.Draft.Find(f.ID); drafted != nil && im.recorded[f.ID] == nil && drafted.Claim != f.Claim && im.source != im.block.Draft {
-		f.Delete("id")
+	if drafted := im.block.Draft.Find(f.ID); drafted != nil && im.recorded[f.ID] == nil && drafted.Claim != f.Claim &&
+		im.source != im.block.Draft {
+		f.SetID("")
 	}
 }
 
@@ -235,14 +240,22 @@ func (im *importer) fresh(rows []*finding.Finding) []*finding.Finding {
 	for _, old := range im.Register.Findings() {
 		alike[key(old)] = append(alike[key(old)], old)
 	}
-	var repeated []string
-	seen, dropped := map[string]bool{}, map[*finding.Finding]bool{}
+	var repeated, twice []string
+	seen := map[string]bool{}
+	dropped := map[*finding.Finding]bool{}
 	for _, f := range rows {
 		others := alike[key(f)]
-		if i := slices.IndexFunc(others, func(old *finding.Finding) bool { return f.Repeats(old, im.Code(f.File)) }); i >= 0 {
-			repeated, dropped[f] = append(repeated, fmt.Sprintf("%s (%s)", others[i].ID, others[i].Status)), true
+		if i := slices.IndexFunc(others, func(old *finding.Finding) bool { return im.addsNothing(f, old) }); i >= 0 {
+			repeated = append(repeated, fmt.Sprintf("%s (%s)", others[i].ID, others[i].Status))
+			dropped[f] = true
+		} else if seen[f.String()] {
+			twice = append(twice, fmt.Sprintf("%s:%d", f.File, f.Line))
+			dropped[f] = true
 		}
-		dropped[f], seen[f.String()] = dropped[f] || seen[f.String()], true
+		seen[f.String()] = true
+	}
+	if len(twice) > 0 {
+		im.note("Rows that are the same as an earlier one, and are taken once: %s.", inert.Some(twice))
 	}
 	if len(repeated) > 0 {
 		im.note("Rows that repeat a recorded finding, and add nothing: %s.", inert.Some(repeated))
@@ -268,12 +281,15 @@ func (im *importer) checkLoss(rows []*finding.Finding) error {
 			continue
 		}
 		for _, key := range []string{"status", "dup_of", "fix_commit", "defer_reason", "reject_reason"} {
-			recorded, drafted := strings.TrimSpace(old.Get(key).Str), strings.TrimSpace(rows[i].Get(key).Str)
+			recorded := strings.TrimSpace(old.Get(key).Str)
+			drafted := strings.TrimSpace(rows[i].Get(key).Str)
 			if key == "status" {
-				recorded, drafted = string(old.Status), cmp.Or(drafted, string(op.Open))
+				recorded = string(old.Status)
+				drafted = cmp.Or(drafted, string(op.Open))
 			}
 			if decided(old) && recorded != drafted {
-				lost.add(op.CodeDraftConflict, "%s: the register has %s %q for %s, and the row has %q", im.source.Where(rows[i]), key, recorded, old.ID, drafted)
+				lost.add(op.CodeDraftConflict, "%s: the register has %s %q for %s, and the row has %q", im.source.Where(rows[i]),
+					key, recorded, old.ID, drafted)
 			}
 		}
 	}
@@ -282,37 +298,33 @@ func (im *importer) checkLoss(rows []*finding.Finding) error {
 
 // complete fills in a row as the register holds it.
 func (im *importer) complete(f *finding.Finding, next *int, places snapshot.Places) {
-	old, appending := im.recorded[f.ID], im.req.Mode == op.ImportAppend
+	old := im.recorded[f.ID]
+	appending := im.req.Mode == op.ImportAppend
 	if f.Block == "" {
-		f.Set("block", im.block.ID)
+		f.SetBlock(im.block.ID)
 	}
 	if _, _, numbered := record.SplitID(f.ID); strings.TrimSpace(f.ID) == "" || appending && !numbered {
-		f.Set("id", record.FindingID(im.block.ID, *next))
+		f.SetID(record.FindingID(im.block.ID, *next))
 		*next++
 	}
-	f.Default("status", op.Open)
-	if f.Status == op.Rejected {
-		f.Default("confidence", op.ConfidenceRejected)
-	}
-	f.Default("confidence", op.ConfidencePlausible)
-	f.Default("fix_commit", nil)
-	f.Default("dup_of", nil)
+	f.FillDefaults()
 	if im.foundIn != nil {
-		f.Set("found_in", im.foundIn)
+		f.SetFoundIn(*im.foundIn)
 	}
-	f.Delete(finding.ProofKey) // a draft can only assert one; the register's is inherited
+	f.ClearReproduction()
+	f.ClearProof() // a draft can only assert one; the register's is inherited
 	if old == nil {
-		f.Set("imported_at", im.stamp())
+		f.SetImportedAt(im.stamp())
 	} else {
 		im.inherit(f, old)
 	}
 	if f.Confidence == op.ConfidenceRejected && (!appending || f.IsOpen()) {
-		f.Set("status", op.Rejected)
+		f.SetStatus(op.Rejected)
 	}
 	if f.Status != op.Fixed {
-		f.Delete("unreviewed")
+		f.SetUnreviewed(false)
 	} else if old == nil || old.Status != op.Fixed || old.FixCommit != f.FixCommit {
-		f.Set("unreviewed", true)
+		f.SetUnreviewed(true)
 	}
 	im.anchor(f, old, places)
 }
@@ -323,23 +335,9 @@ func (im *importer) inherit(f, old *finding.Finding) {
 	forced := im.req.Mode == op.ImportForce
 	if !forced && decided(old) && (f.Severity != old.Severity || f.Confidence != old.Confidence) {
 		im.note("%s keeps the severity and confidence that were set in the register.", f.ID)
-		f.Set("severity", old.Get("severity"))
-		f.Set("confidence", old.Get("confidence"))
+		f.KeepGrade(old)
 	}
-	for key, value := range old.All {
-		switch key {
-		case "line", "invariant", "root", "fix", "snippet", "side", "base_line", "reject_reason", "defer_reason", "region_sha", "region_span", "code_sha":
-			// Leaving these out of the draft removes them.
-		case "imported_at", "updated_at", "restamped_at":
-			f.Set(key, value)
-		case "fixed_in", "rule", "found_in":
-			if !forced && decided(old) || !f.Get(key).Exists() {
-				f.Set(key, value)
-			}
-		default:
-			f.Default(key, value)
-		}
-	}
+	f.Inherit(old, !forced && decided(old))
 }
 
 // anchor fingerprints a row now, unless it has been anchored to the code that
@@ -349,13 +347,13 @@ func (im *importer) anchor(f, old *finding.Finding, places snapshot.Places) {
 	switch {
 	case old != nil && old.File == f.File && old.Anchored():
 		if old.RegionSHA != "" {
-			f.Set("line", old.Get("line"))
+			f.KeepLine(old)
 		}
 		f.KeepAnchor(old)
 	case old == nil && filed && f.Anchored():
 		if shown := places.Show(f); shown.Line != 0 {
-			f.Set("file", shown.File)
-			f.Set("line", min(shown.Line, max(im.Code(shown.File).Len(), 1)))
+			f.SetFile(shown.File)
+			f.SetLine(min(shown.Line, max(im.Code(shown.File).Len(), 1)))
 		}
 		f.KeepAnchor(f)
 	case f.HasFile():

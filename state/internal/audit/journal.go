@@ -23,17 +23,23 @@ func (a *Audit) WriteJournal(ctx context.Context, req op.WriteJournal) (op.Progr
 }
 
 // Decide records a person's decision on a block. It lifts the loop signal for
-// the round that it follows, and goes into the briefs of later rounds.
+// the round that it follows, and goes into the briefs of later rounds. With
+// ids, it also rules on findings that a fixer has left for a person.
 func (a *Audit) Decide(ctx context.Context, req op.Decide) (op.DecideResult, error) {
 	var res op.DecideResult
 	b, err := a.outline(req.Block)
 	if err != nil {
 		return res, err
 	}
-	if res.Round = b.ReviewedRound(); req.Round != nil {
+	res.Round = b.ReviewedRound()
+	if req.Round != nil {
 		res.Round = *req.Round
 	}
-	if err := a.Record.Decide(a.Now, b.ID, res.Round, req.Text); err != nil {
+	text, err := a.decideFindings(ctx, b, req)
+	if err != nil {
+		return res, err
+	}
+	if err := a.Record.Decide(a.Now, b.ID, res.Round, text); err != nil {
 		return res, err
 	}
 	res.Progress, err = a.commit(ctx, nil)

@@ -32,7 +32,8 @@ func (a *Audit) noteSubmodules(ctx context.Context, under string) error {
 		return err
 	}
 	paths, err := tree.Submodules(ctx)
-	if paths = slices.DeleteFunc(paths, func(path string) bool { return !below(path, tree.Name(under)) }); len(paths) > 0 {
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !below(path, tree.Name(under)) })
+	if len(paths) > 0 {
 		a.note("Submodules are not part of this audit; each can have its own, served with --repo: %s.", inert.Some(paths))
 	}
 	return err
@@ -49,7 +50,8 @@ func (a *Audit) checkFetched(ctx context.Context, diffs []snapshot.FileDiff) err
 	for _, d := range diffs {
 		for _, id := range []string{d.Blob, d.OldBlob} {
 			if id != "" && !d.Text && !a.Def.Excluded.Match(d.Path) {
-				paths[id], ids = d.Path, append(ids, id)
+				paths[id] = d.Path
+				ids = append(ids, id)
 			}
 		}
 	}

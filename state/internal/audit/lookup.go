@@ -48,7 +48,8 @@ func (a *Audit) ListFindings(ctx context.Context, req op.ListFindings) (op.Findi
 
 // withDrafts returns the register, and the drafted findings that have an id.
 func (a *Audit) withDrafts() ([]*finding.Finding, error) {
-	all, recorded := a.Register.Findings(), a.Register.ByID()
+	all := a.Register.Findings()
+	recorded := a.Register.ByID()
 	for _, id := range a.Def.IDs() {
 		draft, err := a.Draft(id)
 		if err != nil {
@@ -78,7 +79,8 @@ func (a *Audit) show(ctx context.Context, list []*finding.Finding) ([]op.Finding
 	shown := make([]op.Finding, len(list))
 	for i, f := range list {
 		v := places.Show(f)
-		v.Draft, v.Verdicts = recorded[f.ID] == nil, verdicts[f.ID]
+		v.Draft = recorded[f.ID] == nil
+		v.Verdicts = verdicts[f.ID]
 		if f.IsOpen() {
 			v.Rejection = f.StandingRejection(rejections, places.Code[v.File], v.Line)
 		}

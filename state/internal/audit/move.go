@@ -58,7 +58,8 @@ func (a *Audit) tryMove(ctx context.Context, req op.SetStatus) (attempt, error) 
 		return attempt{}, err
 	}
 	m := attempt{undo: a.State.Try(b.ID)}
-	entry, to := a.State.Ensure(b.ID), req.Status
+	entry := a.State.Ensure(b.ID)
+	to := req.Status
 	writes := gate.Move
 	switch {
 	case to == op.Running:
@@ -85,7 +86,8 @@ func (a *Audit) tryMove(ctx context.Context, req op.SetStatus) (attempt, error) 
 	if req.Reports != nil {
 		entry.Set("reports", declared(before, b, req.Reports))
 	}
-	if m.after, _, err = a.TakeBlock(ctx, b.ID); err != nil {
+	m.after, _, err = a.TakeBlock(ctx, b.ID)
+	if err != nil {
 		return m, err
 	}
 	m.problems = gate.Guard(m.after, writes)
@@ -110,7 +112,8 @@ func declared(s *snapshot.Snapshot, b *snapshot.Block, given []string) []string 
 // stamps edited files only if someone has looked at the edits: receipts show
 // that, and else a fix review stands for it, which the result reports.
 func stampMove(entry *record.Entry, b *snapshot.Block, to op.BlockStatus) (onTrust bool) {
-	old, now := b.Entry.Fingerprints(), b.Prints
+	old := b.Entry.Fingerprints()
+	now := b.Prints
 	if !b.Status.IsVerified() {
 		entry.SetFingerprints(now)
 		return false
@@ -118,7 +121,8 @@ func stampMove(entry *record.Entry, b *snapshot.Block, to op.BlockStatus) (onTru
 	kept := old.Or(now)
 	if receipts := b.Readable() && b.Assigned(); to == op.Closed && (receipts || b.HasReport(op.RoleFixReview)) {
 		onTrust = !receipts && kept.Files != now.Files
-		kept.Files, kept.Refs = now.Files, now.Refs
+		kept.Files = now.Files
+		kept.Refs = now.Refs
 	}
 	entry.SetFingerprints(kept)
 	return onTrust

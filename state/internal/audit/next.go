@@ -7,9 +7,9 @@ import (
 
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/audit/gate"
+	"github.com/finecomb/finecomb/state/internal/audit/record"
 	"github.com/finecomb/finecomb/state/internal/audit/snapshot"
 	"github.com/finecomb/finecomb/state/internal/finding"
-	"github.com/finecomb/finecomb/state/internal/ojson"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -27,14 +27,16 @@ func (a *Audit) next(ctx context.Context) ([]op.Step, error) {
 	var active []string
 	for _, w := range a.open() {
 		if a.Def.Block(w.Block) == nil {
-			return []op.Step{op.Do(op.Abandon{Assignment: w.ID, Reason: "its block is no longer defined"}, "End an assignment that has lost its block.")}, nil
+			return []op.Step{op.Do(op.Abandon{Assignment: w.ID, Reason: "its block is no longer defined"},
+				"End an assignment that has lost its block.")}, nil
 		}
 		active = append(active, w.Blocks()...)
 	}
 	begun := len(a.Assignments) > 0
 	for _, id := range a.Def.IDs() {
 		status := a.State.Entry(id).Status()
-		if begun = begun || status != op.Todo; status != op.Todo && status != op.Closed && status != op.Blocked {
+		begun = begun || status != op.Todo
+		if status != op.Todo && status != op.Closed && status != op.Blocked {
 			active = append(active, id)
 		}
 	}
@@ -58,7 +60,8 @@ func (a *Audit) next(ctx context.Context) ([]op.Step, error) {
 
 // stepsOf returns the steps of some blocks under way or, if none is, of the closed ones.
 func (a *Audit) stepsOf(ctx context.Context, active []string) (s *snapshot.Snapshot, steps []op.Step, err error) {
-	if s, err = a.Take(ctx, snapshot.Want{Blocks: active, Whole: len(active) == 0, OnlyGates: true}); err != nil {
+	s, err = a.Take(ctx, snapshot.Want{Blocks: active, Whole: len(active) == 0, OnlyGates: true})
+	if err != nil {
 		return nil, nil, err
 	}
 	for _, b := range s.Blocks {
@@ -95,7 +98,8 @@ func joinCatchUps(s *snapshot.Snapshot, steps []op.Step) []op.Step {
 	}
 	for _, i := range at {
 		if len(at) > 1 {
-			steps[i] = op.Do(op.PromptForRole{Role: op.RoleHunter}, "Several blocks have changed since they were read: have one hunter catch up on them all. Hand each dispatch to a fresh subagent.")
+			steps[i] = op.Do(op.PromptForRole{Role: op.RoleHunter},
+				"Several blocks have changed since they were read: have one hunter catch up on them all. Hand each dispatch to a fresh subagent.")
 		}
 	}
 	return steps
@@ -104,7 +108,7 @@ func joinCatchUps(s *snapshot.Snapshot, steps []op.Step) []op.Step {
 func distinct(steps []op.Step) []op.Step {
 	seen := map[string]bool{}
 	steps = slices.DeleteFunc(steps, func(s op.Step) bool {
-		key := s.Call.Tool() + ojson.Line(s.Call)
+		key := stepKey(s)
 		defer func() { seen[key] = true }()
 		return seen[key]
 	})
@@ -138,7 +142,8 @@ func (a *Audit) boundarySteps(ctx context.Context, s *snapshot.Snapshot) ([]op.S
 	if i := slices.IndexFunc(s.Blocks, func(b *snapshot.Block) bool { return b.Status == op.Todo }); i >= 0 {
 		start, err := a.startSteps(ctx, s.Only(s.Blocks[i]), s.Blocks[i])
 		if done := slices.ContainsFunc(s.Blocks, func(b *snapshot.Block) bool { return b.Status == op.Closed }); err == nil && done && len(s.Blocks[i].Assignments) == 0 {
-			start[0].Actor, start[0].Boundary = op.Person, true
+			start[0].Actor = op.Person
+			start[0].Boundary = true
 			start[0].Why = "Stop at this boundary: tell the person what the last block found, put open questions in full with a recommendation, and go on if they agree. " + start[0].Why
 		}
 		return append(start, steps...), err
@@ -149,7 +154,8 @@ func (a *Audit) boundarySteps(ctx context.Context, s *snapshot.Snapshot) ([]op.S
 		}
 	}
 	if len(s.Blocks) == 0 {
-		steps = append(steps, op.Do(op.DefineBlocks{}, "No tracked file needs a block. Commit the code, or define a block by hand.", "blocks").By(op.Person))
+		steps = append(steps, op.Do(op.DefineBlocks{},
+			"No tracked file needs a block. Commit the code, or define a block by hand.", "blocks").By(op.Person))
 	}
 	if len(steps) == 0 {
 		return a.wrapUpSteps()
@@ -243,12 +249,17 @@ func (a *Audit) verifySteps(ctx context.Context, b *snapshot.Block) ([]op.Step, 
 		return []op.Step{gate.Verify(b)}, nil
 	}
 	if done, err := a.appraised(b); err != nil || !done {
-		why := fmt.Sprintf("Judge the reports (%s, %s) against the acceptance criterion in %s, and journal your judgement. "+
-			"If they fall short, ask for that role again with restart. Move any lasting lesson into the invariants, with setup.",
-			b.Report(op.RoleHunter).Path, b.Report(op.RoleVerify).Path, b.ManifestPath())
+		why := appraisal(b.Block, b.Report(op.RoleHunter).Path, b.Report(op.RoleVerify).Path)
 		return []op.Step{op.Do(op.WriteJournal{Block: b.ID}, why, "text")}, err
 	}
 	return a.moveSteps(ctx, b, op.Verified, "Its reports are accepted.")
+}
+
+// appraisal tells the lead how to judge a block's reports.
+func appraisal(b *record.Block, hunterReport, verifyReport string) string {
+	return fmt.Sprintf("Judge the reports (%s, %s) against the acceptance criterion in %s, and journal your judgement. "+
+		"If they fall short, ask for that role again with restart. Move any lasting lesson into the invariants, with setup.",
+		hunterReport, verifyReport, b.ManifestPath())
 }
 
 // moveSteps return the move, or what must be mended first. Closing waits for
@@ -271,7 +282,8 @@ func (a *Audit) moveSteps(ctx context.Context, b *snapshot.Block, to op.BlockSta
 
 // fixStep returns the next step of a verified block's fix rounds, if any is left.
 func fixStep(b *snapshot.Block) (op.Step, bool) {
-	open, round := b.Open(), b.ReviewedRound()
+	open := b.Fixable()
+	round := b.ReviewedRound()
 	minor := !slices.ContainsFunc(open, func(f *finding.Finding) bool {
 		return f.FoundIn == nil || f.Severity != op.Low || failedFixes(b, f) > 0
 	})
@@ -288,6 +300,8 @@ func fixStep(b *snapshot.Block) (op.Step, bool) {
 	case len(open) > 0:
 		return op.Do(op.SetFinding{IDs: finding.IDs(open), Status: op.Deferred},
 			"The fix review left only low findings, which do not earn another round. Defer them with a reason, or ask for a fixer anyway.", "reason"), true
+	case len(b.ForPerson()) > 0:
+		return gate.DecideFindings(b.ForPerson()), true
 	}
 	return op.Step{}, false
 }

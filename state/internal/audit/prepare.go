@@ -36,7 +36,8 @@ func (a *Audit) preparePlan(_ context.Context, o *order) error {
 // prepareHunt lists the lines that nobody was served; or all of them, on a
 // first hunt or one that is asked to redo the work.
 func (a *Audit) prepareHunt(ctx context.Context, o *order) error {
-	b, work := o.block, &o.work
+	b := o.block
+	work := &o.work
 	work.CatchUp = b.Status.IsVerified()
 	left := b.HasUnserved()
 	switch {
@@ -73,7 +74,8 @@ func (a *Audit) prepareHunt(ctx context.Context, o *order) error {
 // no hunter at work.
 func (a *Audit) prepareCatchUp(ctx context.Context, o *order) error {
 	var err error
-	if o.snap, err = a.Take(ctx, snapshot.Want{Whole: true}); err != nil {
+	o.snap, err = a.Take(ctx, snapshot.Want{Whole: true})
+	if err != nil {
 		return err
 	}
 	listed := map[string]bool{}
@@ -87,15 +89,18 @@ func (a *Audit) prepareCatchUp(ctx context.Context, o *order) error {
 		files, _ := huntList(b, false)
 		for _, s := range files {
 			if !listed[s.Path] {
-				listed[s.Path], o.files = true, append(o.files, s)
+				listed[s.Path] = true
+				o.files = append(o.files, s)
 			}
 		}
 		o.work.Across = append(o.work.Across, b.ID)
 	}
 	if len(o.work.Across) == 0 {
-		return op.Refuse(op.CodeNothingToDo, op.Do(op.Status{}, "Go on with the next step; to hunt a block, name it."), "no block that was read has unread lines")
+		return op.Refuse(op.CodeNothingToDo, op.Do(op.Status{}, "Go on with the next step; to hunt a block, name it."),
+			"no block that was read has unread lines")
 	}
-	o.work.Block, o.work.CatchUp = o.work.Across[0], true
+	o.work.Block = o.work.Across[0]
+	o.work.CatchUp = true
 	return nil
 }
 
@@ -145,7 +150,8 @@ func (a *Audit) prepareVerify(_ context.Context, o *order) error {
 // checkImported refuses work on the register while the draft has more.
 func (o *order) checkImported() error {
 	if b := o.block; !o.Preview && b.DraftPending() {
-		return op.Refuse(gate.CodeDraftPending, gate.Import(b), "block %s has drafted findings that are not in the register, and a %s assignment would miss them", b.ID, o.Role)
+		return op.Refuse(gate.CodeDraftPending, gate.Import(b),
+			"block %s has drafted findings that are not in the register, and a %s assignment would miss them", b.ID, o.Role)
 	}
 	return nil
 }
@@ -161,7 +167,8 @@ func (o *order) handOver(batch []*finding.Finding) {
 		}
 		i := slices.IndexFunc(o.files, func(s assignment.Source) bool { return s.Path == v.Path })
 		if i < 0 {
-			i, o.files = len(o.files), append(o.files, sourceOf(v))
+			i = len(o.files)
+			o.files = append(o.files, sourceOf(v))
 		}
 		line := min(max(shown.Line, 1), v.Lines)
 		o.files[i].Listed = o.files[i].Listed.Union(lines.Span(line, line).Grow(excerptReach, v.Lines))

@@ -20,7 +20,7 @@ func (a *Audit) CheckTarget(ctx context.Context, r *check.Runner, req op.RunChec
 		return check.Target{}, err
 	}
 	head, _, err := a.Repo.Head(ctx)
-	return check.Target{Baseline: cmp.Or(work.Diff.Base, head)}, cmp.Or(err, a.pinChecks(r))
+	return check.Target{Baseline: cmp.Or(work.Diff.Base, head), Start: work.Diff.Base}, cmp.Or(err, a.pinChecks(r))
 }
 
 // pinChecks holds every caller to the checks that a fixer at work began with.
@@ -74,7 +74,8 @@ func (a *Audit) FixToProve(ctx context.Context, r *check.Runner, req op.ProveFix
 	if f.Status == op.Fixed {
 		rev = cmp.Or(rev, f.FixCommit)
 	}
-	rev, req.Commit = cmp.Or(rev, "HEAD"), ""
+	rev = cmp.Or(rev, "HEAD")
+	req.Commit = ""
 	retry := op.Do(req, "Name the commit, on this branch, that holds the fix.", "commit")
 	if work != nil {
 		retry = retry.By(op.Worker)
@@ -91,9 +92,28 @@ func (a *Audit) FixToProve(ctx context.Context, r *check.Runner, req op.ProveFix
 	if base, err := a.Repo.MergeBase(ctx, c.ID, "HEAD"); err != nil {
 		return none, err
 	} else if base != c.ID {
-		return none, op.Refuse(op.CodeExecUntrusted, retry, "%.12s is not in the history of HEAD, and only the checked-out branch's code is run", c.ID)
+		return none, op.Refuse(op.CodeExecUntrusted, retry,
+			"%.12s is not in the history of HEAD, and only the checked-out branch's code is run", c.ID)
 	}
-	return check.Fix{Before: c.Parents[0], Commit: c.ID, File: f.File}, a.pinChecks(r)
+	fix := check.Fix{Before: c.Parents[0], Commit: c.ID, File: f.File, Reproduction: f.Reproduction}
+	if err := a.pinChecks(r); err != nil {
+		return none, err
+	}
+	if fixer := a.latestFixer(f); fixer != nil {
+		fix.Start = fixer.Diff.Base
+		r.Vouch(fixer.Checks) // the configuration may have been in the checkout before it was in git
+	}
+	return fix, nil
+}
+
+// latestFixer returns the last fixer that had a finding, or nil.
+func (a *Audit) latestFixer(f *finding.Finding) *assignment.Assignment {
+	for _, w := range slices.Backward(a.Assignments) {
+		if w.Role == op.RoleFix && (w.Item(f.ID) != nil || w == a.fixer()) {
+			return w
+		}
+	}
+	return nil
 }
 
 // RecordProof keeps the outcome on the finding, which may have changed meanwhile.
@@ -102,7 +122,8 @@ func (a *Audit) RecordProof(ctx context.Context, req op.ProveFix, res op.ProofRe
 	if err != nil {
 		return res, err
 	}
-	res.ID, a.notes = f.ID, slices.Clone(res.Notes)
+	res.ID = f.ID
+	a.notes = slices.Clone(res.Notes)
 	if f.RecordProof(res); res.Proven && (f.Status != op.Fixed || !f.FixedBy(res.Commit)) {
 		a.note("The proof stands only if %s is recorded as fixed by commit %.12s.", f.ID, res.Commit)
 	}

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,7 +11,10 @@ import (
 
 	"github.com/finecomb/finecomb/state/internal/audit/plan"
 	"github.com/finecomb/finecomb/state/internal/audit/snapshot"
+	"github.com/finecomb/finecomb/state/internal/exempt"
+	"github.com/finecomb/finecomb/state/internal/filekind"
 	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/internal/ojson"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -32,13 +36,16 @@ func (a *Audit) PlanBlocks(ctx context.Context, req op.PlanBlocks) (op.PlanResul
 	}
 	res.Plan = id
 	for _, b := range proposal.Blocks {
-		res.Blocks = append(res.Blocks, op.PlannedBlock{ID: b.ID, Slug: b.Slug, Title: b.Title, Paths: b.Paths, Files: b.Files, Lines: b.Lines, Bytes: b.Bytes})
+		res.Blocks = append(res.Blocks,
+			op.PlannedBlock{ID: b.ID, Slug: b.Slug, Title: b.Title, Paths: b.Paths, Files: b.Files, Lines: b.Lines, Bytes: b.Bytes})
 	}
 	for _, e := range proposal.Exclusions {
 		res.Exclusions = append(res.Exclusions, op.PlannedExclusion(e))
 	}
-	res.Notes = []string{fmt.Sprintf("%d blocks and %d exclusions are proposed. Nothing is written until the plan is accepted.", len(res.Blocks), len(res.Exclusions))}
-	res.Notes, res.Next = append(res.Notes, a.notes...), []op.Step{acceptStep(id)}
+	res.Notes = []string{fmt.Sprintf("%d blocks and %d exclusions are proposed. Nothing is written until the plan is accepted.",
+		len(res.Blocks), len(res.Exclusions))}
+	res.Notes = append(res.Notes, a.notes...)
+	res.Next = []op.Step{acceptStep(id)}
 	a.rememberPlan(ctx, id)
 	return res, nil
 }
@@ -56,7 +63,8 @@ func (a *Audit) propose(ctx context.Context, under string) (string, plan.Plan, e
 		return "", plan.Plan{}, err
 	}
 	tree, _ := a.Tree(ctx)
-	if under = tree.Name(under); under != "" && !tree.Holds(under) {
+	under = tree.Name(under)
+	if under != "" && !tree.Holds(under) {
 		return "", plan.Plan{}, invalid(op.PlanBlocks{}, "under", "under: no tracked file is below %q", under)
 	}
 	paths := slices.DeleteFunc(own.Unowned(), func(path string) bool { return !below(path, under) })
@@ -71,11 +79,14 @@ func (a *Audit) propose(ctx context.Context, under string) (string, plan.Plan, e
 		f, _ := tree.File(path)
 		files[i] = plan.File{Path: path, Lines: max(f.Lines, f.IndexLines), Bytes: f.Size, Binary: f.Binary}
 	}
-	err = tree.Each(ctx, paths, plan.HeadBytes, func(path string, head []byte) {
+	err = tree.Each(ctx, paths, filekind.HeadBytes, func(path string, head []byte) {
 		i, _ := slices.BinarySearch(paths, path)
 		files[i].Head = slices.Clone(head)
 	})
 	if err != nil {
+		return "", plan.Plan{}, err
+	}
+	if err := a.addDeclarations(ctx, files); err != nil {
 		return "", plan.Plan{}, err
 	}
 	// A new block with the id of a removed one would inherit its reports.
@@ -89,6 +100,29 @@ func (a *Audit) propose(ctx context.Context, under string) (string, plan.Plan, e
 		id += ":" + under
 	}
 	return id, proposal, nil
+}
+
+// addDeclarations notes what the attributes and the ignore list at HEAD say of each file.
+func (a *Audit) addDeclarations(ctx context.Context, files []plan.File) error {
+	var paths []string
+	for _, f := range files {
+		paths = append(paths, f.Path)
+	}
+	read := func(keep func(string) bool) (map[string][]byte, error) { return a.Repo.FilesAt(ctx, "HEAD", keep) }
+	policy, err := exempt.Load(ctx, a.Repo, "HEAD", read, paths)
+	if errors.Is(err, gitrepo.ErrUnknownRevision) || errors.Is(err, gitrepo.ErrMissingContent) {
+		return nil // before the first commit, or in a partial clone, nothing is declared
+	}
+	if err != nil {
+		return err
+	}
+	if policy.Fault != nil {
+		a.note("The ignore list was not used: %v.", policy.Fault)
+	}
+	for i := range files {
+		files[i].Declared = policy.Declared(files[i].Path)
+	}
+	return nil
 }
 
 // below reports whether path is dir or lies in it. Everything is below "".

@@ -29,10 +29,12 @@ type resolver struct {
 
 func (r *resolver) resolveAll(ctx context.Context) error {
 	var err error
-	if r.unmerged, err = r.Repo.Unmerged(ctx, record.Dir); err != nil {
+	r.unmerged, err = r.Repo.Unmerged(ctx, record.Dir)
+	if err != nil {
 		return err
 	}
-	for _, dir := range []string{record.Dir, record.ManifestsDir, record.ReportsDir, record.PromptsDir, record.AssignmentsDir, record.SweepsDir} {
+	for _, dir := range []string{record.Dir, record.ManifestsDir, record.ReportsDir, record.PromptsDir,
+		record.AssignmentsDir, record.SweepsDir} {
 		names, err := r.Files.List(dir)
 		if err != nil {
 			return err
@@ -90,7 +92,8 @@ func (r *resolver) resolve(ctx context.Context, path string) error {
 	run := mergerOf(path)
 	if run == nil {
 		if line > 0 {
-			r.refuse("Resolve the conflict in "+path+" in an editor; then sync.", record.Damage{Path: path, Line: line, Cause: "both sides changed this text, which only you can merge"}.String())
+			r.refuse("Resolve the conflict in "+path+" in an editor; then sync.",
+				record.Damage{Path: path, Line: line, Cause: "both sides changed this text, which only you can merge"}.String())
 		}
 		return nil
 	}
@@ -121,12 +124,14 @@ func (r *resolver) write(path string, file merge.File, run func(merge.File) (str
 			r.notes = append(r.notes, path+" is our side's; coupling renews it.")
 		}
 	case conflicts == nil:
-		r.refuse("Mend "+path+" in an editor, or get the markers back with git checkout --merge; then sync.", path+" holds a merge conflict that cannot be read: "+err.Error())
+		r.refuse("Mend "+path+" in an editor, or get the markers back with git checkout --merge; then sync.",
+			path+" holds a merge conflict that cannot be read: "+err.Error())
 	}
 }
 
 func (r *resolver) refuse(how, message string) {
-	r.refused.Refusals = append(r.refused.Refusals, op.Refusal{Code: op.CodeConflict, Message: message, Fix: op.Do(op.Sync{}, how).By(op.Person)})
+	r.refused.Refusals = append(r.refused.Refusals,
+		op.Refusal{Code: op.CodeConflict, Message: message, Fix: op.Do(op.Sync{}, how).By(op.Person)})
 }
 
 // fileOf adds to a file's text what git knows of its merge. Git takes UTF-16 for
@@ -135,7 +140,8 @@ func (r *resolver) fileOf(ctx context.Context, path, text string) (file merge.Fi
 	file.Text = text
 	stages, unmerged := r.unmerged[path]
 	if !unmerged {
-		if stages, err = r.Repo.LastMerge(ctx, path); err != nil || stages == (gitrepo.Stages{}) {
+		stages, err = r.Repo.LastMerge(ctx, path)
+		if err != nil || stages == (gitrepo.Stages{}) {
 			return file, false, err
 		}
 	}
@@ -147,13 +153,15 @@ func (r *resolver) fileOf(ctx context.Context, path, text string) (file merge.Fi
 	for i, id := range stages {
 		data, found := blobs[id]
 		var undecodable error
-		if texts[i], undecodable = textfile.Decode(data); undecodable != nil || id != "" && !found {
+		texts[i], undecodable = textfile.Decode(data)
+		if undecodable != nil || id != "" && !found {
 			return file, false, nil //nolint:nilerr // the markers alone may do
 		}
 		binary = binary || bytes.IndexByte(data, 0) >= 0
 	}
 	file.Origin = &merge.Origin{Base: texts[0], Ours: texts[1], Theirs: texts[2], Guessed: !unmerged}
-	if binary = binary && unmerged && text == file.Origin.Ours; binary {
+	binary = binary && unmerged && text == file.Origin.Ours
+	if binary {
 		file.Text = merge.Whole(*file.Origin)
 	}
 	return file, binary, nil

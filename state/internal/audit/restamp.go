@@ -33,7 +33,8 @@ func (a *Audit) Restamp(ctx context.Context, req op.Restamp) (op.RestampResult, 
 	case f != nil:
 		res.Restamped, res.Anchor, err = a.acceptFinding(ctx, f, req)
 	default:
-		err = op.Refuse(op.CodeFindingUnknown, op.Do(op.ListFindings{}, "List the findings."), "%q is neither a block nor a recorded finding", req.Target)
+		err = op.Refuse(op.CodeFindingUnknown, op.Do(op.ListFindings{}, "List the findings."),
+			"%q is neither a block nor a recorded finding", req.Target)
 	}
 	if err != nil {
 		return res, err
@@ -49,10 +50,13 @@ func (a *Audit) acceptBlock(ctx context.Context, req op.Restamp) ([]string, erro
 	case err != nil:
 		return nil, err
 	case req.Line != 0 || req.File != "":
-		req.Line, req.File = 0, ""
-		return nil, op.Refuse(op.CodeArgumentInvalid, op.Do(req, "Call again without them."), "line and file are for a finding, and %s is a block", b.ID)
+		req.Line = 0
+		req.File = ""
+		return nil, op.Refuse(op.CodeArgumentInvalid, op.Do(req, "Call again without them."),
+			"line and file are for a finding, and %s is a block", b.ID)
 	case !b.Status.IsVerified():
-		return nil, op.Refuse(op.CodeBlockStatus, op.Do(op.Status{}, "Go on with the block's next step."), "block %s is %s, and has no fingerprints before it is verified", b.ID, b.Status)
+		return nil, op.Refuse(op.CodeBlockStatus, op.Do(op.Status{}, "Go on with the block's next step."),
+			"block %s is %s, and has no fingerprints before it is verified", b.ID, b.Status)
 	}
 	if b.HasUnread() {
 		a.note("%d lines of block %s stay unread: only a hunter's catch-up reads them.", b.Unread(), b.ID)
@@ -74,7 +78,8 @@ const restampEntry = "restamped "
 
 func (a *Audit) acceptFinding(ctx context.Context, f *finding.Finding, req op.Restamp) ([]string, *op.Match, error) {
 	if !f.Status.Live() {
-		return nil, nil, op.Refuse(op.CodeFindingNotLive, op.Do(op.SetFinding{IDs: []string{f.ID}, Status: op.Open}, "Reopen it, if the defect is back."),
+		return nil, nil, op.Refuse(op.CodeFindingNotLive,
+			op.Do(op.SetFinding{IDs: []string{f.ID}, Status: op.Open}, "Reopen it, if the defect is back."),
 			"%s is %s, and only open and deferred findings follow the code", f.ID, f.Status)
 	}
 	places, err := a.Locate(ctx, []*finding.Finding{f})
@@ -85,7 +90,8 @@ func (a *Audit) acceptFinding(ctx context.Context, f *finding.Finding, req op.Re
 	file := cmp.Or(tree.Name(req.File), places.Show(f).File)
 	retry := op.Restamp{Target: f.ID, Reason: req.Reason, Assignment: req.Assignment}
 	if !tree.Has(file) {
-		return nil, nil, op.Refuse(op.CodeSourceUnknown, op.Do(retry, "Say where the code is now.", "file", "line"), "%q is not a tracked file", file)
+		return nil, nil, op.Refuse(op.CodeSourceUnknown, op.Do(retry, "Say where the code is now.", "file", "line"),
+			"%q is not a tracked file", file)
 	}
 	if err := a.LoadCode(ctx, file); err != nil {
 		return nil, nil, err
@@ -95,8 +101,10 @@ func (a *Audit) acceptFinding(ctx context.Context, f *finding.Finding, req op.Re
 	if err != nil {
 		return nil, nil, err
 	}
-	if retry.File = req.File; line < 0 || line > code.Len() && (code != nil || req.Line != 0) {
-		return nil, nil, invalid(retry, "line", "give the line at which %s stands: %s has %d lines, and its code was not found there", f.ID, file, code.Len())
+	retry.File = req.File
+	if line < 0 || line > code.Len() && (code != nil || req.Line != 0) {
+		return nil, nil, invalid(retry, "line",
+			"give the line at which %s stands: %s has %d lines, and its code was not found there", f.ID, file, code.Len())
 	}
 	var anchor *op.Match
 	if line >= 1 && line <= code.Len() {
@@ -104,16 +112,17 @@ func (a *Audit) acceptFinding(ctx context.Context, f *finding.Finding, req op.Re
 	}
 	moved := f.Clone()
 	moved.Anchor(code, line, snapshot.FileHash(tree, file))
-	if moved.Set("file", file); anchor != nil {
-		moved.Set("line", line)
+	moved.SetFile(file)
+	if anchor != nil {
+		moved.SetLine(line)
 	} else if code != nil && code.Len() == 0 && f.Line > 0 {
-		moved.Set("line", nil)
+		moved.ClearLine()
 	}
 	if moved.File == f.File && moved.Get("line").Raw == f.Get("line").Raw && moved.RegionSHA == f.RegionSHA && moved.CodeSHA == f.CodeSHA {
 		return nil, anchor, nil
 	}
 	*f = *moved
-	f.Set("restamped_at", a.stamp())
+	f.SetRestampedAt(a.stamp())
 	text := fmt.Sprintf("%s%s at %s:%d: %s", restampEntry, f.ID, file, f.Line, cmp.Or(inert.Line(req.Reason), "no reason given"))
 	return []string{f.ID}, anchor, a.Log(a.Now, f.Block, text)
 }
@@ -166,11 +175,12 @@ func (a *Audit) reanchor(ctx context.Context, work *assignment.Assignment, reope
 			before := texts[s.Base.Blob]
 			line = lines.Diff(before, code.Lines()).Follow(f.ShownLine(finding.NewCode([]byte(strings.Join(before, "\n")))))
 		}
-		if line = min(cmp.Or(line, f.Line), code.Len()); f.Line > 0 && line > 0 {
-			f.Set("line", line)
+		line = min(cmp.Or(line, f.Line), code.Len())
+		if f.Line > 0 && line > 0 {
+			f.SetLine(line)
 		}
 		f.Anchor(code, f.Line, snapshot.FileHash(tree, f.File))
-		f.Set("restamped_at", a.stamp())
+		f.SetRestampedAt(a.stamp())
 	}
 	return nil
 }
@@ -203,6 +213,7 @@ func (a *Audit) backfill(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := fmt.Sprintf("fingerprints taken at %.7s; blocks: %s; findings: %d", cmp.Or(head, "(none)"), cmp.Or(strings.Join(blocks, ", "), "none"), len(findings))
+	text := fmt.Sprintf("fingerprints taken at %.7s; blocks: %s; findings: %d", cmp.Or(head, "(none)"),
+		cmp.Or(strings.Join(blocks, ", "), "none"), len(findings))
 	return append(blocks, findings...), a.Log(a.Now, "backfill", text)
 }

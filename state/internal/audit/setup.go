@@ -35,7 +35,7 @@ func Setup(ctx context.Context, env Env, req op.Setup) (op.WrittenResult, error)
 	if req.Scope != nil && len(req.Scope.Paths) == 0 {
 		file.Delete("scope")
 	} else if req.Scope != nil {
-		file.Set("scope", op.Scope{Paths: a.relative(req.Scope.Paths), Reason: req.Scope.Reason})
+		file.Set("scope", op.Scope{Paths: a.Repo.RelativeAll(req.Scope.Paths), Reason: req.Scope.Reason})
 	}
 	if err := a.redefine(ctx, file, op.Do(op.Setup{}, "Call again with scope corrected.", "scope")); err != nil {
 		return op.WrittenResult{}, err
@@ -88,7 +88,8 @@ func (a *Audit) WriteManifest(ctx context.Context, req op.WriteManifest) (op.Man
 	}
 	retry := op.Do(op.WriteManifest{Block: def.ID}, "Write it again, saying more.", "why", "counts_as_finding", "hypotheses", "acceptance")
 	if work != nil {
-		if retry = gate.WriteManifest(work); work.Block != def.ID {
+		retry = gate.WriteManifest(work)
+		if work.Block != def.ID {
 			return res, op.Refuse(op.CodeOutOfScope, retry, "this assignment is for block %s, not %s", work.Block, def.ID)
 		}
 		work.Reported = true
@@ -99,12 +100,14 @@ func (a *Audit) WriteManifest(ctx context.Context, req op.WriteManifest) (op.Man
 		return res, err
 	}
 	if len(b.Hypotheses) != len(req.Hypotheses) {
-		return res, op.Refuse(op.CodeArgumentInvalid, retry, "hypotheses: each must be a sentence, and only %d of the %d are", len(b.Hypotheses), len(req.Hypotheses))
+		return res, op.Refuse(op.CodeArgumentInvalid, retry,
+			"hypotheses: each must be a sentence, and only %d of the %d are", len(b.Hypotheses), len(req.Hypotheses))
 	}
 	if err := guardBegun(s, b, gate.Manifest).WithFix(func(gate.Problem) op.Step { return retry }).Refuse(); err != nil {
 		return res, err
 	}
-	res.Path, res.Hypotheses = def.ManifestPath(), gate.HypothesisIDs(b.Hypotheses)
+	res.Path = def.ManifestPath()
+	res.Hypotheses = gate.HypothesisIDs(b.Hypotheses)
 	res.Rest = new(op.Do(op.Hypotheses{Block: def.ID}, "List them all."))
 	res.Progress, err = a.commit(ctx, work)
 	return res, err

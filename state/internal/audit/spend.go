@@ -31,7 +31,8 @@ func (a *Audit) Spend() ([]op.Spend, error) {
 	sums := make([]op.Spend, len(roles))
 	runOf := func(role op.Role) *op.Spend {
 		s := &sums[slices.Index(roles, string(role))]
-		s.Role, s.Runs = role, s.Runs+1
+		s.Role = role
+		s.Runs++
 		return s
 	}
 	unlogged := slices.DeleteFunc(slices.Clone(a.Assignments), func(w *assignment.Assignment) bool {
@@ -72,10 +73,12 @@ func (a *Audit) Spend() ([]op.Spend, error) {
 // addRun adds one run's figure, given in parts. With a part missing the rest is
 // a lower bound, and a lower bound of 0 says nothing.
 func addRun(sum *op.Sum, parts ...string) {
-	total, whole := 0.0, true
+	total := 0.0
+	whole := true
 	for _, part := range parts {
 		n, ok := parseFigure(part)
-		total, whole = total+n, whole && ok
+		total += n
+		whole = whole && ok
 	}
 	sum.Total += total
 	if whole || total > 0 {

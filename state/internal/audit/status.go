@@ -3,9 +3,7 @@ package audit
 import (
 	"cmp"
 	"context"
-	"slices"
 
-	"github.com/finecomb/finecomb/state/internal/audit/gate"
 	"github.com/finecomb/finecomb/state/internal/audit/record"
 	"github.com/finecomb/finecomb/state/internal/audit/snapshot"
 	"github.com/finecomb/finecomb/state/op"
@@ -15,7 +13,8 @@ import (
 func Status(ctx context.Context, env Env, _ op.Status) (op.StatusResult, error) {
 	res := op.StatusResult{Root: env.Repo.Root}
 	var err error
-	if _, res.Branch, err = env.Repo.Head(ctx); err != nil {
+	_, res.Branch, err = env.Repo.Head(ctx)
+	if err != nil {
 		return res, err
 	}
 	if _, exists, err := env.Files.Text(record.DefinitionPath); err != nil || !exists {
@@ -30,7 +29,8 @@ func Status(ctx context.Context, env Env, _ op.Status) (op.StatusResult, error) 
 	if err != nil {
 		return res, err
 	}
-	if res.Audit, err = a.progress(ctx, s); err != nil {
+	res.Audit, err = a.progress(ctx, s)
+	if err != nil {
 		return res, err
 	}
 	for _, b := range s.Blocks {
@@ -89,29 +89,4 @@ func summarize(b *snapshot.Block) op.BlockSummary {
 		}
 	}
 	return summary
-}
-
-// Check runs every gate.
-func (a *Audit) Check(ctx context.Context, _ op.Check) (op.CheckResult, error) {
-	var res op.CheckResult
-	s, err := a.Take(ctx, snapshot.Want{Whole: true, Mentions: true, OnlyGates: true})
-	if err != nil {
-		return res, err
-	}
-	problems := gate.Check(s)
-	errs := problems.Errors()
-	for _, p := range slices.Concat(errs, problems.Filter(func(p gate.Problem) bool { return p.Level != op.LevelError })) {
-		res.Problems = append(res.Problems, p.Problem)
-	}
-	res.Errors, res.Warnings, res.OK = len(errs), len(problems)-len(errs), len(errs) == 0
-	res.Complete = res.OK && a.finished(s)
-	return res, nil
-}
-
-// finished reports whether all blocks are closed, with nothing unread, open or in flight.
-func (a *Audit) finished(s *snapshot.Snapshot) bool {
-	return len(s.Blocks) > 0 && len(a.open()) == 0 && !slices.ContainsFunc(s.Blocks, func(b *snapshot.Block) bool {
-		_, left := fixStep(b)
-		return b.Status != op.Closed || left || b.HasUnread()
-	})
 }

@@ -1,10 +1,8 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/assignment"
@@ -16,32 +14,38 @@ import (
 	"github.com/finecomb/finecomb/state/op"
 )
 
-// SubmitReport ends an assignment whose duties are done. From here on its
-// receipts and verdicts count.
-func (a *Audit) SubmitReport(ctx context.Context, req op.SubmitReport) (op.SubmitResult, error) {
-	var res op.SubmitResult
-	work, b, err := a.worker(req.Assignment, req)
-	if err = cmp.Or(err, a.Intact()); err != nil {
-		return res, err
+// Submit ends an assignment whose duties are done. From here on its receipts and verdicts count.
+func (j job) Submit(ctx context.Context, req op.SubmitReport) (op.SubmitResult, error) {
+	a := j.audit
+	work := j.work
+	if err := a.Intact(); err != nil {
+		return op.SubmitResult{}, err
 	}
-	req.CoverageLimits, req.Acceptance = strings.TrimSpace(req.CoverageLimits), strings.TrimSpace(req.Acceptance)
-	if req.Unread, err = a.declaredUnread(ctx, work, b, req.Unread); err != nil {
-		return res, err
+	unread, err := a.declaredUnread(ctx, work, j.block, req.Unread)
+	if err != nil {
+		return op.SubmitResult{}, err
 	}
-	if owed := gate.Duties(work, b, req); len(owed) > 0 {
-		return res, &op.RefusedError{Refusals: owed}
+	req.Unread = unread
+	if owed := gate.Duties(work, j.block, req); len(owed) > 0 {
+		return op.SubmitResult{}, &op.RefusedError{Refusals: owed}
 	}
 	work.Report = assignment.Report{
-		Path: a.reportPath(work), Summary: strings.TrimSpace(req.Summary), CoverageLimits: req.CoverageLimits,
-		Acceptance: req.Acceptance, Unread: req.Unread, Tokens: req.Tokens,
+		Path:           a.reportPath(work),
+		Summary:        req.Summary,
+		CoverageLimits: req.CoverageLimits,
+		Acceptance:     req.Acceptance,
+		Unread:         req.Unread,
+		Tokens:         req.Tokens,
 	}
 	work.End(assignment.Submitted, a.Now, "")
-	if err := a.conclude(ctx, work, b); err != nil {
-		return res, err
+	if err := a.conclude(ctx, work, j.block); err != nil {
+		return op.SubmitResult{}, err
 	}
 	a.SaveAssignment(work)
-	if res.Report, res.Block = work.Report.Path, work.Subject(); res.Block != "" && work.Role != op.RolePlan {
-		res.Status = a.State.Entry(b.ID).Status()
+
+	res := op.SubmitResult{Report: work.Report.Path, Block: work.Subject()}
+	if res.Block != "" && work.Role != op.RolePlan {
+		res.Status = a.State.Entry(j.block.ID).Status()
 	}
 	if work.Role == op.RoleVerify && res.Status == op.Hunted {
 		a.note("Your verdicts are applied. The block stays hunted until the lead has judged the reports.")
@@ -74,10 +78,12 @@ func (a *Audit) declaredUnread(ctx context.Context, work *assignment.Assignment,
 		u.Path = tree.Name(u.Path)
 		switch s := work.Source(u.Path); {
 		case s == nil && !tree.Has(u.Path):
-			return nil, op.Refuse(op.CodeArgumentInvalid, gate.Submit(work, b), "unread: %q is not a file of the reading list; give its full path", u.Path)
+			return nil, op.Refuse(op.CodeArgumentInvalid, gate.Submit(work, b),
+				"unread: %q is not a file of the reading list; give its full path", u.Path)
 		case s == nil || !s.Owed():
 		case work.Role != op.RoleHunter:
-			fix := work.Step(op.ReadSource{Assignment: work.ID, Page: work.PendingPages()[0].From}, "Read the rest, or ask the lead for a narrower range.")
+			fix := work.Step(op.ReadSource{Assignment: work.ID, Page: work.PendingPages()[0].From},
+				"Read the rest, or ask the lead for a narrower range.")
 			return nil, op.Refuse(op.CodeUndelivered, fix, "a fix is judged on its whole diff: %q cannot be left unread", u.Path)
 		default:
 			left = append(left, u)
@@ -162,7 +168,8 @@ func (a *Audit) settle(ctx context.Context, work *assignment.Assignment) error {
 	}
 	for _, b := range s.Blocks {
 		prints := b.Entry.Fingerprints()
-		if !b.Status.IsVerified() || !b.Readable() || b.Read < b.Lines || prints.Files == b.Prints.Files || work.CatchUp && foundSomething(work, b) {
+		if !b.Status.IsVerified() || !b.Readable() || b.Read < b.Lines || prints.Files == b.Prints.Files || work.CatchUp &&
+			foundSomething(work, b) {
 			continue
 		}
 		prints.Files = b.Prints.Files

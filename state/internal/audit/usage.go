@@ -64,7 +64,8 @@ func spendText(u op.Usage) string {
 		}
 		return strconv.Itoa(*n)
 	}
-	cache, cost := "", "unknown"
+	cache := ""
+	cost := "unknown"
 	if u.Input != nil && *u.Input > 0 {
 		cache = fmt.Sprintf(" (%.0f%% from cache, %d written)", 100*float64(u.Cached)/float64(*u.Input), u.Written)
 	}

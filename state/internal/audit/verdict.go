@@ -45,17 +45,20 @@ func (a *Audit) AnswerHypotheses(_ context.Context, req op.AnswerHypotheses) (op
 		id := strings.TrimSpace(v.ID)
 		i := slices.IndexFunc(b.Hypotheses, func(h op.Hypothesis) bool { return h.ID == id || h.ID == b.ID+"."+id })
 		if i < 0 {
-			wrong.add(op.CodeHypothesisUnknown, "there is no hypothesis %q; block %s has %s", v.ID, b.ID, inert.Some(gate.HypothesisIDs(b.Hypotheses)))
+			wrong.add(op.CodeHypothesisUnknown, "there is no hypothesis %q; block %s has %s", v.ID, b.ID,
+				inert.Some(gate.HypothesisIDs(b.Hypotheses)))
 			continue
 		}
-		v.ID, v.Evidence = b.Hypotheses[i].ID, strings.TrimSpace(v.Evidence)
+		v.ID = b.Hypotheses[i].ID
+		v.Evidence = strings.TrimSpace(v.Evidence)
 		for _, id := range v.Findings {
 			if a.Register.Find(id) == nil && b.Draft.Find(id) == nil {
 				wrong.add(op.CodeFindingUnknown, "%s names the finding %q, which does not exist; use the ids that report_findings returned", v.ID, id)
 			}
 		}
 		if v.Verdict == op.AnswerConfirmed && len(v.Findings) == 0 {
-			wrong.add(gate.CodeConfirmedUnfiled, "%s is confirmed, but names no finding: file the defect with report_findings, and give its id in findings", v.ID)
+			wrong.add(gate.CodeConfirmedUnfiled,
+				"%s is confirmed, but names no finding: file the defect with report_findings, and give its id in findings", v.ID)
 		}
 		work.Answer(assignment.Answer{HypothesisVerdict: v, Text: b.Hypotheses[i].Text})
 	}
@@ -67,42 +70,37 @@ func (a *Audit) AnswerHypotheses(_ context.Context, req op.AnswerHypotheses) (op
 	return res, err
 }
 
-// JudgeFindings saves a verifier's or fix reviewer's rulings, which apply when
-// it submits.
-func (a *Audit) JudgeFindings(ctx context.Context, req op.JudgeFindings) (op.VerdictsResult, error) {
-	res := op.VerdictsResult{Recorded: len(req.Verdicts)}
-	work, b, err := a.worker(req.Assignment, req)
-	if err != nil {
-		return res, err
-	}
+// Judge keeps a verifier's or fix reviewer's rulings, which apply when it submits.
+func (j job) Judge(ctx context.Context, verdicts []op.Judgement) ([]string, error) {
+	a := j.audit
+	work := j.work
+	b := j.block
 	wrong := complaints{fix: judgeAgain(work)}
 	allowed := []op.Ruling{op.RulingConfirmed, op.RulingPlausible, op.RulingRejected, op.RulingDuplicate}
 	if work.Role == op.RoleFixReview {
 		allowed = []op.Ruling{op.RulingHolds, op.RulingNotFixed}
 	}
-	for _, j := range req.Verdicts {
-		j.ID, j.Evidence = strings.TrimSpace(j.ID), strings.TrimSpace(j.Evidence)
-		switch f := a.judged(work, b, j.ID); {
-		case f == nil && a.Register.Find(j.ID) == nil && b.Draft.Find(j.ID) == nil:
-			wrong.add(op.CodeFindingUnknown, "there is no finding %q", j.ID)
+	for _, v := range verdicts {
+		switch f := a.judged(work, b, v.ID); {
+		case f == nil && a.Register.Find(v.ID) == nil && b.Draft.Find(v.ID) == nil:
+			wrong.add(op.CodeFindingUnknown, "there is no finding %q", v.ID)
 		case f == nil:
-			wrong.add(op.CodeOutOfScope, "%s is not yours to judge, or no longer; left for you: %s", j.ID, cmp.Or(inert.Some(finding.IDs(gate.Left(work, b))), "none"))
-		case !slices.Contains(allowed, j.Verdict):
-			wrong.add(op.CodeArgumentInvalid, "%s: the verdict of a %s assignment is one of %v, not %q", j.ID, work.Role, allowed, j.Verdict)
+			left := cmp.Or(inert.Some(finding.IDs(gate.Left(work, b))), "none")
+			wrong.add(op.CodeOutOfScope, "%s is not yours to judge, or no longer; left for you: %s", v.ID, left)
+		case !slices.Contains(allowed, v.Verdict):
+			wrong.add(op.CodeArgumentInvalid, "%s: the verdict of a %s assignment is one of %v, not %q", v.ID, work.Role, allowed, v.Verdict)
 		default:
-			work.Judge(j)
+			work.Judge(v)
 		}
 	}
 	if err := wrong.err(); err != nil {
-		return res, err
+		return nil, err
 	}
 	// Trying them on copies refuses now what submitting would refuse later.
 	if _, err := a.rule(ctx, work, b, true); err != nil {
-		return res, err
+		return nil, err
 	}
-	res.Remaining = finding.IDs(gate.Left(work, b))
-	res.Progress, err = a.commitWork(work)
-	return res, err
+	return finding.IDs(gate.Left(work, b)), nil
 }
 
 func judgeAgain(work *assignment.Assignment) op.Step {
@@ -142,13 +140,16 @@ func (a *Audit) rule(ctx context.Context, work *assignment.Assignment, b *snapsh
 		case op.RulingConfirmed, op.RulingPlausible:
 			c.Confidence = op.Confidence(j.Verdict)
 		case op.RulingRejected:
-			c.Status, c.Reason = op.Rejected, j.Evidence
+			c.Status = op.Rejected
+			c.Reason = j.Evidence
 		case op.RulingDuplicate:
-			c.Status, c.DupOf = op.Duplicate, j.DupOf
+			c.Status = op.Duplicate
+			c.DupOf = j.DupOf
 		case op.RulingHolds:
 			c.upheld = true
 		case op.RulingNotFixed:
-			c.Status, reopened = op.Open, append(reopened, f)
+			c.Status = op.Open
+			reopened = append(reopened, f)
 		}
 		changes = append(changes, c)
 	}

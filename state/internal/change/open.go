@@ -3,227 +3,246 @@ package change
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/finecomb/finecomb/state/internal/assignment"
-	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/inert"
+	"github.com/finecomb/finecomb/state/internal/config"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
+	"github.com/finecomb/finecomb/state/internal/lines"
 	"github.com/finecomb/finecomb/state/internal/pathspec"
+	"github.com/finecomb/finecomb/state/internal/run"
+	"github.com/finecomb/finecomb/state/internal/untracked"
 	"github.com/finecomb/finecomb/state/op"
 )
 
-// An opening is a run on its way to the record.
+// An opening is one call to open a review.
 type opening struct {
-	*Runs
-	req op.OpenChange
-	// order is empty unless the run is commissioned.
-	order Commission
-	run   *run
-	pr    *request
-
-	// baseTip is the base branch's commit, which the change cannot have written.
-	baseTip string
-	// fork is where HEAD left the base, if a merge in progress has moved that on.
-	fork string
-	// recorded and generated are what the other workflows have; see Env.
-	recorded  []*finding.Finding
-	generated []string
-
-	// unposted says that the last run's review never reached the pull request.
-	unposted bool
-
-	// covers reports whether the run is to look at a path.
-	covers  func(path string) bool
-	patches []gitrepo.Patch
-	commits []gitrepo.Entry
-	// blobs holds both sides of each changed file, and texts those that have lines.
-	blobs map[string][]byte
-	texts assignment.Texts
-	// unowed says of each vendored, generated or lock file what it is.
-	unowed map[string]string
-	notes  []string
-}
-
-func (o *opening) note(format string, args ...any) {
-	o.notes = append(o.notes, fmt.Sprintf(format, args...))
+	repo *gitrepo.Repo
+	req  op.OpenChange
+	// pr is nil for a branch that has no pull request.
+	pr *pullRequest
+	// own is what finecomb has posted on it.
+	own ownReviews
+	// ownFocus describes the focus, if that is a review type of the project's own.
+	ownFocus string
+	// notes are for the lead.
+	notes []string
 }
 
 // Open freezes a change, and assigns its reviewers.
-func (rs *Runs) Open(ctx context.Context, req op.OpenChange) (op.OpenResult, error) {
-	req.Mode, req.PR, req.Base = cmp.Or(req.Mode, op.ModeSelf), strings.TrimSpace(req.PR), strings.TrimSpace(req.Base)
-	if err := checkOpen(req); err != nil {
-		return op.OpenResult{}, err
-	}
-	o := &opening{Runs: rs, req: req}
-	opened, err := o.begin(ctx)
+func (rs *Reviews) Open(ctx context.Context, req op.OpenChange) (op.OpenResult, error) {
+	o, err := rs.newOpening(req)
 	if err != nil {
 		return op.OpenResult{}, err
 	}
-	return o.result(opened), nil
-}
-
-// begin is open under the run's lock. It leaves nothing behind of a run that was not opened.
-func (o *opening) begin(ctx context.Context) (opened bool, err error) {
-	id := newID()
-	o.run = &run{
-		header: header{ID: id, Phase: phaseOpen, Opened: o.Now(), Checkout: o.Repo.Root, Subject: op.Subject{Mode: o.req.Mode}, Owner: o.order.Owner, InRound: o.order.Owner.Loop != ""},
-		detail: detail{Charge: o.order.Charge, External: o.order.External, Checked: o.order.Checked},
-	}
-	if o.notes, err = o.sweep(ctx); err != nil {
-		return false, err
-	}
-	free, err := o.hold(ctx, id)
+	spec, err := rs.specFor(ctx, o)
 	if err != nil {
-		return false, err
+		return op.OpenResult{}, err
 	}
-	defer free()
-	if opened, err = o.open(ctx); !opened {
-		o.notes = append(o.notes, o.release(ctx, id)...)
+	draft, err := rs.Runs.Open(ctx, spec, o.plan)
+	if err != nil {
+		return op.OpenResult{}, err
 	}
-	if errors.Is(err, gitrepo.ErrMissingContent) {
-		err = op.Refuse(op.CodeSourceGone, op.Do(retryOpen(o.req), "Complete the clone with git fetch --refetch --no-filter; then call again."), "%v", err)
+	if !draft.Saved {
+		return emptyResult(draft), nil
 	}
-	return opened, err
+	return openResult(draft), nil
 }
 
-func checkOpen(req op.OpenChange) error {
-	retry := retryOpen(req)
-	switch {
-	case req.PR == "" && (req.Mode == op.ModeReview || req.Source == op.SourcePRHead):
-		return op.Refuse(op.CodeArgumentMissing, op.Do(retry, "Name the pull request.", "pr"), "pr is needed for mode review and for source pr-head")
-	case req.Mode == op.ModeReview && req.Source == op.SourceWorkspace:
+// specFor reads the pull request, if the opening names one, and says which code it means.
+func (rs *Reviews) specFor(ctx context.Context, o *opening) (spec run.Spec, err error) {
+	if o.req.PR != "" {
+		o.pr, err = rs.readPull(ctx, o.req)
+		if err != nil {
+			return spec, err
+		}
+		o.own, err = rs.readOwnReviews(ctx, o.pr)
+		if err != nil {
+			return spec, refuseForge(err, retryOf(o.req))
+		}
+	}
+	return o.spec(ctx)
+}
+
+// newOpening checks a request, and fills in its defaults.
+func (rs *Reviews) newOpening(req op.OpenChange) (*opening, error) {
+	req.Mode = cmp.Or(req.Mode, op.ModeSelf)
+	req.PR = strings.TrimSpace(req.PR)
+	req.Base = strings.TrimSpace(req.Base)
+	req.Head = strings.TrimSpace(req.Head)
+	o := &opening{repo: rs.Runs.Repo, req: req}
+	if err := o.checkRequest(); err != nil {
+		return nil, err
+	}
+	conf, err := config.Load(o.repo.Root)
+	if err != nil {
+		// A review needs no configuration, so a broken one does not stop it.
+		o.notes = append(o.notes, "The configuration was not used: "+config.Reason(err))
+	}
+	o.req.Depth, err = chooseDepth(req, conf)
+	if err != nil {
+		return nil, err
+	}
+	o.req.Focus, o.ownFocus, err = chooseFocus(req, conf)
+	return o, err
+}
+
+// retryOf is the request as a step can carry it: without its long texts.
+func retryOf(req op.OpenChange) op.OpenChange {
+	if len(req.TicketText)+len(req.Voice) > 500 {
+		req.TicketText = ""
+		req.Voice = ""
+	}
+	return req
+}
+
+func (o *opening) checkRequest() error {
+	req := o.req
+	retry := retryOf(req)
+	if req.Staged && req.Head != "" || (req.Staged || req.Head != "") && (req.PR != "" || req.Source != "") {
+		retry.Staged = false
+		retry.Head = ""
+		return op.Refuse(op.CodeArgumentInvalid, op.Do(retry, "Name one thing to review."),
+			"staged and head each name what is reviewed, so neither goes with the other, with pr or with source")
+	}
+	if req.PR == "" && (req.Mode == op.ModeReview || req.Source == op.SourcePRHead) {
+		return op.Refuse(op.CodeArgumentMissing, op.Do(retry, "Name the pull request.", "pr"),
+			"pr is needed for mode review and for source pr-head")
+	}
+	if req.Mode == op.ModeReview && req.Source == op.SourceWorkspace {
 		retry.Source = ""
-		return op.Refuse(op.CodeArgumentInvalid, op.Do(retry, "Review the pull request's head."), "a posted review is always of the pull request's head, never of a workspace")
+		return op.Refuse(op.CodeArgumentInvalid, op.Do(retry, "Review the pull request's head."),
+			"a posted review is always of the pull request's head, never of a workspace")
+	}
+	if _, err := pathspec.Compile(o.repo.RelativeAll(req.Paths)); err != nil {
+		retry.Paths = nil
+		return op.Refuse(op.CodeArgumentInvalid, op.Do(retry, "Call again with paths corrected.", "paths"), "paths: %v", err)
+	}
+	if _, err := pathspec.Compile(o.repo.RelativeAll(req.Include)); err != nil {
+		retry.Include = nil
+		return op.Refuse(op.CodeArgumentInvalid, op.Do(retry, "Call again with include corrected.", "include"), "include: %v", err)
 	}
 	return nil
 }
 
-// open reports whether there was anything to review.
-func (o *opening) open(ctx context.Context) (bool, error) {
-	r := o.run
-	if o.req.PR != "" {
-		var err error
-		if o.pr, err = o.readPull(ctx, o.req); err != nil {
-			return false, err
-		}
-		r.Pull, r.PR, r.Repo = o.pr.stored, o.pr.URL, o.pr.stored.remote().String()
+// spec says which code the request means.
+func (o *opening) spec(ctx context.Context) (run.Spec, error) {
+	withoutBase := retryOf(o.req)
+	withoutBase.Base = ""
+	spec := run.Spec{
+		Code:      run.Code{Base: o.req.Base, Staged: o.req.Staged, Revision: o.req.Head},
+		Subject:   op.Subject{Mode: o.req.Mode, Depth: o.req.Depth, Focus: o.req.Focus},
+		Charge:    op.Charge{Focus: o.ownFocus},
+		Solo:      o.req.Solo,
+		Paths:     o.repo.RelativeAll(o.req.Paths),
+		Include:   o.repo.RelativeAll(o.req.Include),
+		Retry:     retryOf(o.req),
+		RetryBase: withoutBase,
 	}
-	for _, step := range []func(context.Context) error{o.freeze, o.compare} {
-		if err := step(ctx); err != nil {
-			return false, err
-		}
+	pr := o.pr
+	if pr == nil {
+		return spec, nil
 	}
-	if len(o.patches) == 0 {
-		return false, nil
-	}
-	if err := o.list(ctx); err != nil {
-		return false, err
-	}
-	o.establish()
-	if err := o.recall(ctx); err != nil {
-		return false, err
-	}
-	nothingNew := r.Since != nil && r.Since.Only && len(r.Diff) == 0
-	if nothingNew && len(r.findings) == 0 && !o.unposted {
-		return false, nil
-	}
-	if err := o.fetching(ctx, "", r.tip(), func() error { return o.checkOut(ctx, &r.header) }); err != nil {
-		return false, err
-	}
-	o.seat(ctx, nothingNew)
-	if err := o.gather(ctx); err != nil {
-		return false, err
-	}
-	for _, lens := range r.Panel {
-		if lens != op.LensACR || r.Context.ACR != "" {
-			if _, err := o.assignLens(r, lens, o.texts, false); err != nil {
-				return false, err
-			}
-		}
-	}
-	if err := o.consult(ctx); err != nil {
-		return false, err
-	}
-	err := o.save(ctx)
-	return err == nil, err
-}
-
-// save puts the run on record, unless it is a loop's and a fixer is at work.
-func (o *opening) save(ctx context.Context) error {
-	r := o.run
-	return o.update(ctx, func(f files) error {
-		if r.Owner.Loop != "" {
-			if err := o.mustBeFree(f, r.ID, isFixer); err != nil {
-				return err
-			}
-		}
-		all, err := f.headers()
-		if r.Seq = 1; len(all) > 0 {
-			r.Seq = all[len(all)-1].Seq + 1
-		}
-		f.save(r)
-		f.encode(memoryPath(r.ID), o.memory())
-		return err
-	})
-}
-
-// compare finds the changed files and the commits.
-func (o *opening) compare(ctx context.Context) error {
-	r := o.run
+	spec.Subject.PR = pr.URL
+	spec.Subject.Repo = pr.stored.Repository()
+	spec.Target = &run.Target{Remote: pr.remote, URL: pr.fetchURL, Branch: pr.BaseRef, Commit: pr.BaseSHA, Merged: pr.Merged}
+	spec.Posted = run.Posted{Remote: cmp.Or(pr.fetchURL, pr.remote), Digests: o.own.digests}
 	var err error
-	if o.patches, err = o.patchesOf(ctx, r.BaseSHA, r.tip()); err != nil {
-		return err
+	spec.Checkout, err = o.checkoutOfPull(ctx)
+	if spec.Checkout == nil {
+		spec.Head = &run.RemoteHead{Remote: pr.remote, URL: pr.fetchURL, Ref: pr.FetchRef, Commit: pr.HeadSHA, Branch: pr.HeadRef}
 	}
-	committed := o.patches
-	if r.tip() != r.HeadSHA {
-		if committed, err = o.patchesOf(ctx, cmp.Or(o.fork, r.BaseSHA), r.HeadSHA); err != nil {
-			return err
-		}
-	}
-	r.FilesChanged = len(committed)
-	generated, err := pathspec.Compile(o.generated)
-	if err != nil {
-		return err
-	}
-	for _, path := range o.req.Paths {
-		r.Paths = append(r.Paths, o.Repo.Relative(path))
-	}
-	wanted, err := pathspec.Compile(r.Paths)
-	if err != nil {
-		retry := retryOpen(o.req)
-		retry.Paths = nil
-		return op.Refuse(op.CodeArgumentInvalid, op.Do(retry, "Call again with paths corrected.", "paths"), "paths: %v", err)
-	}
-	o.covers = func(path string) bool { return !generated.Match(path) && (len(r.Paths) == 0 || wanted.Match(path)) }
-	o.patches = slices.DeleteFunc(o.patches, func(p gitrepo.Patch) bool { return !o.covers(p.Path) && !o.covers(cmp.Or(p.OldPath, p.Path)) })
-	o.commits, err = o.Repo.Entries(ctx, r.BaseSHA, r.HeadSHA)
-	return err
+	return spec, err
 }
 
-func (o *opening) result(opened bool) op.OpenResult {
-	r := o.run
-	res := op.OpenResult{Subject: r.Subject, Since: r.Since}
-	if !opened {
-		what := "no change"
-		if r.Since != nil && r.Since.Only {
-			what = "no line that run " + r.Since.Run + " did not see"
-		}
-		if len(r.Paths) > 0 {
-			what += " under those paths"
-		}
-		o.note("%s has %s against %s, so nothing was reviewed.", cmp.Or(r.Branch, "HEAD"), what, r.Base)
-		res.Outcome, res.Notes = op.OutcomeEmpty, o.notes
-		return res
+// plan is the run.Plan of a change review.
+func (o *opening) plan(ctx context.Context, d *run.Draft) (bool, error) {
+	o.addFacts(d)
+	unposted, err := o.followLastRun(ctx, d)
+	if err != nil {
+		return false, err
 	}
-	res.Run, res.Facts, res.Skipped, res.Changes = r.ID, &r.Facts, r.Skipped, r.changes()
-	for _, w := range r.assignments {
-		res.Assignments = append(res.Assignments, w.Info())
+	settleCarried(d)
+	if nothingNew(d) && len(d.Findings) == 0 && !unposted {
+		return false, nil
 	}
-	res.Rest = new(op.Do(op.Status{Run: r.ID}, "List the assignments; review://runs/"+r.ID+" lists the changes."))
-	// The assignments are all in this result, and their steps would only repeat them.
-	res.Next, res.Notes = r.next()[:1], o.notes
-	return res
+	o.choosePanel(d)
+	if d.Depth != op.DepthPanel {
+		if err := d.Slice(ctx); err != nil {
+			return false, err
+		}
+	}
+	d.Notes = slices.Concat(d.Notes, o.notes, limitNotes(d.Run))
+	d.Context.TicketText = inert.Clip(strings.TrimSpace(o.req.TicketText), run.MaxAttachment)
+	if o.pr == nil {
+		return true, nil
+	}
+	d.Context.Feedback = withoutHidden(o.pr.threads())
+	if d.Mode == op.ModeReview {
+		d.Context.Voice, err = o.readVoice(ctx)
+		if err != nil {
+			return false, err
+		}
+	}
+	r := review{Run: d.Run, pull: o.pr.stored, talk: o.own.bringTo(d)}
+	return true, r.store()
+}
+
+// readVoice takes the voice as a tracked file if it names one, and else as it is.
+func (o *opening) readVoice(ctx context.Context) (string, error) {
+	voice := strings.TrimSpace(o.req.Voice)
+	if voice == "" {
+		return "", nil
+	}
+	tree, err := o.repo.Tree(ctx)
+	if err != nil {
+		return "", err
+	}
+	if data, err := tree.Read(ctx, tree.Name(voice)); err == nil {
+		voice = strings.Join(lines.Split(data), "\n")
+	} else if !strings.ContainsAny(voice, " \n") && strings.ContainsAny(voice, "./") {
+		retry := retryOf(o.req)
+		retry.Voice = ""
+		return "", op.Refuse(op.CodeSourceUnknown, op.Do(retry, "Pass the file's text.", "voice"), "voice: %q is not a tracked file", voice)
+	}
+	return inert.Clip(voice, run.MaxAttachment), nil
+}
+
+func emptyResult(d *run.Draft) op.OpenResult {
+	what := "no change"
+	if d.Since != nil && d.Since.Only {
+		what = "no line that run " + d.Since.Run + " did not see"
+	}
+	subject := cmp.Or(d.Branch, "HEAD")
+	if d.Source == op.SourceCommit {
+		subject = fmt.Sprintf("Commit %.12s", d.HeadSHA)
+	}
+	d.Note("%s has %s against %s, so nothing was reviewed.", subject, what, d.Base)
+	return op.OpenResult{
+		Outcome:      op.OutcomeEmpty,
+		Subject:      d.Subject,
+		Since:        d.Since,
+		LeftOutFiles: untracked.Report(d.LeftOut),
+		Progress:     op.Progress{Notes: d.Notes},
+	}
+}
+
+func openResult(d *run.Draft) op.OpenResult {
+	rest := op.Do(op.Status{Run: d.ID}, "List the assignments; review://runs/"+d.ID+" lists the changes.")
+	return op.OpenResult{
+		Run:          d.ID,
+		Subject:      d.Subject,
+		Estimate:     &d.Estimate,
+		Facts:        &d.Facts,
+		Skipped:      d.Skipped,
+		Since:        d.Since,
+		Assignments:  d.OpenAssignments(),
+		Changes:      d.Changes(),
+		LeftOutFiles: untracked.Report(d.LeftOut),
+		Page:         op.Page{Rest: &rest},
+		// The assignments are all in this result, and their steps would only repeat them.
+		Progress: op.Progress{Next: d.Next()[:1], Notes: d.Notes},
+	}
 }

@@ -1,13 +1,14 @@
 package change
 
 import (
-	"context"
-	"path"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/finecomb/finecomb/state/internal/lens"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -17,87 +18,66 @@ const (
 	smallFiles = 3
 )
 
-func isLockFile(name string) bool {
-	return slices.Contains([]string{
-		"pnpm-lock.yaml", "package-lock.json", "yarn.lock", "bun.lockb", "go.sum", "Cargo.lock", "poetry.lock", "Gemfile.lock", "composer.lock",
-	}, path.Base(name))
-}
-
-func hasExtension(name, extensions string) bool {
-	return slices.Contains(strings.Fields(extensions), strings.ToLower(path.Ext(name)))
-}
-
-// IsDocument reports whether a file is documentation.
-func IsDocument(name string) bool {
-	base := path.Base(name)
-	builds := base == "CMakeLists.txt" || path.Ext(base) == ".txt" && (strings.Contains(name, "requirements") || strings.HasPrefix(base, "constraints"))
-	return hasExtension(name, ".md .mdx .txt") && !builds || strings.HasPrefix(name, "docs/")
-}
-
-func isUI(name string) bool { return hasExtension(name, ".tsx .jsx .vue .svelte .css .scss .html") }
-
-// isRuntime reports whether a file is source that runs outside of tests.
-func isRuntime(name string) bool {
-	const sources = ".ts .tsx .mts .cts .js .jsx .mjs .cjs .vue .svelte .py .go .rb .java .cs .rs .kt .kts .swift .php " +
-		".c .h .cc .cpp .hpp .m .mm .scala .ex .exs .erl .dart .lua .sql .sh"
-	base, dirs := path.Base(name), strings.Split(path.Dir(name), "/")
-	test := strings.Contains(base, ".test.") || strings.Contains(base, ".spec.") || strings.HasSuffix(base, "_test.go") ||
-		slices.ContainsFunc(dirs, func(dir string) bool { return dir == "test" || dir == "tests" || dir == "__tests__" })
-	return hasExtension(name, sources) && !test
-}
-
 var keyShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([A-Z][A-Z0-9]+)-\d+`) })
 
-// ticketKey returns the first key in text. Names of standards have the same shape.
+// standards have names of the same shape as a ticket's key.
+var standards = []string{"UTF", "SHA", "ISO", "RFC", "CVE", "CWE", "AES"}
+
+// ticketKey returns the first key of a ticket in text.
 func ticketKey(text string) string {
-	for _, m := range keyShape().FindAllStringSubmatch(text, -1) {
-		if !slices.Contains([]string{"UTF", "SHA", "ISO", "RFC", "CVE", "CWE", "AES"}, m[1]) {
-			return m[0]
+	for _, match := range keyShape().FindAllStringSubmatch(text, -1) {
+		if !slices.Contains(standards, match[1]) {
+			return match[0]
 		}
 	}
 	return ""
 }
 
-// establish works out the facts, but for acr, and the tier.
-func (o *opening) establish() {
-	r := o.run
-	facts := op.Facts{DocsOnly: true, State: o.req.TouchesState == nil || *o.req.TouchesState}
-	for _, f := range r.Files {
-		if !isLockFile(f.Path) {
-			facts.Files, facts.Lines = facts.Files+1, facts.Lines+f.Added+f.Deleted
-		}
-		// Moving code into docs/ changes more than documentation.
-		facts.DocsOnly = facts.DocsOnly && IsDocument(f.Path) && (f.OldPath == "" || IsDocument(f.OldPath))
-		facts.UI, facts.Runtime = facts.UI || isUI(f.Path), facts.Runtime || isRuntime(f.Path)
-	}
-	var subjects []string
-	for _, c := range o.commits {
-		subjects = append(subjects, c.Subject)
-	}
-	r.Title, r.Description = r.Branch, strings.Join(subjects, "\n")
-	places := []string{r.Branch, r.Description}
+// addFacts adds to the draft what the request and the pull request say, and sets the tier.
+func (o *opening) addFacts(d *run.Draft) {
+	d.Facts.State = o.req.TouchesState == nil || *o.req.TouchesState
+	mayNameTicket := []string{d.Branch, d.Description}
 	if pr := o.pr; pr != nil {
-		if places = append(places, pr.Title, pr.Body); r.Mode == op.ModeReview {
-			r.Title, r.Description, places = pr.Title, pr.Body, []string{pr.Title, pr.HeadRef, pr.Body}
+		mayNameTicket = append(mayNameTicket, pr.Title, pr.Body)
+		if d.Mode == op.ModeReview {
+			d.Title = pr.Title
+			d.Description = pr.Body
+			mayNameTicket = []string{pr.Title, pr.HeadRef, pr.Body}
 		}
-		facts.Feedback = len(pr.feedback.Reviews)+len(pr.feedback.Threads)+len(pr.feedback.Comments) > 0
-		first, reviewed := pr.firstReview()
-		for _, c := range o.commits {
-			if reviewed && c.Committed.After(first) {
-				facts.FixCommits, r.Context.FixCommits = append(facts.FixCommits, c.ID), append(r.Context.FixCommits, commitOf(c))
+		d.Facts.Feedback = pr.hasFeedback()
+		for _, commit := range d.Commits {
+			if pr.reviewedBefore(commit.Committed) {
+				d.Facts.FixCommits = append(d.Facts.FixCommits, commit.ID)
+				d.Context.FixCommits = append(d.Context.FixCommits, run.CommitOf(commit))
 			}
 		}
 	}
-	facts.TicketKey = ticketKey(strings.Join(places, "\n"))
-	r.Facts, r.Tier = facts, tierOf(o.req, facts)
+	d.Facts.TicketKey = ticketKey(strings.Join(mayNameTicket, "\n"))
+	d.Tier = tierOf(o.req, d.Facts)
 }
 
+// tierOf returns the size of the panel, or "" at a depth that has none.
 func tierOf(req op.OpenChange, facts op.Facts) op.Tier {
 	switch {
+	case cmp.Or(req.Depth, op.DepthPanel) != op.DepthPanel:
+		return ""
 	case req.Tier != "":
 		return req.Tier
 	case req.Mode == op.ModeSelf:
 		return op.TierFull
+	}
+	return tierOfDiff(facts)
+}
+
+// isSmaller reports whether one tier has a smaller panel than another.
+func isSmaller(tier, than op.Tier) bool {
+	tiers := tier.Values()
+	return slices.Index(tiers, string(tier)) < slices.Index(tiers, string(than))
+}
+
+// tierOfDiff returns the smallest panel that may approve a change.
+func tierOfDiff(facts op.Facts) op.Tier {
+	switch {
 	case facts.DocsOnly:
 		return op.TierDocs
 	case facts.Lines <= smallLines && facts.Files <= smallFiles:
@@ -106,46 +86,37 @@ func tierOf(req op.OpenChange, facts op.Facts) op.Tier {
 	return op.TierFull
 }
 
-// seat chooses the reviewers, and says of each other one why not.
-func (o *opening) seat(ctx context.Context, nothingNew bool) {
-	r := o.run
-	if r.owned() {
-		r.Panel, r.Tier = o.order.Panel, ""
-		return
-	}
-	acr, noACR := o.findACR()
-	r.Facts.ACR = noACR == ""
-	unless := func(ok bool, reason string) string {
-		if ok {
-			return ""
+// choosePanel chooses the reviewers, and says of each other one why it is left out.
+func (o *opening) choosePanel(d *run.Draft) {
+	var specialists []lens.Lens
+	for _, l := range panelOf(d.Depth).Lenses() {
+		specialist := d.Depth == op.DepthDeep && l.Sign != nil
+		whyNot := l.WhyNot(o.describe(d, l))
+		switch {
+		case whyNot != "":
+		case nothingNew(d):
+			whyNot = "no line is new"
+		case specialist && !d.CallsFor(l):
+			whyNot = "the changed lines show no sign of its subject"
 		}
-		return reason
-	}
-	code := unless(r.Tier != op.TierDocs, "tier docs")
-	full := unless(r.Tier == op.TierFull, "tier "+string(r.Tier))
-	for _, seat := range []struct {
-		lens op.Lens
-		// against holds the reasons that could keep it away, in order.
-		against []string
-	}{
-		{op.LensInstructions, nil},
-		{op.LensBugs, []string{code}},
-		{op.LensACR, []string{code, noACR}},
-		{op.LensPerformance, []string{full, unless(r.Facts.Runtime, "no runtime code changed")}},
-		{op.LensUser, []string{full, unless(r.Facts.UI, "no UI file changed")}},
-		{op.LensHistory, []string{full}},
-		{op.LensState, []string{code, unless(r.Facts.State, "it touches no stored state")}},
-		{op.LensPrior, []string{unless(r.Facts.Feedback, "no earlier feedback")}},
-		{op.LensTicket, []string{unless(r.Facts.TicketKey != "" || o.req.TicketText != "", "no ticket")}},
-	} {
-		against := slices.Concat(seat.against, []string{unless(!nothingNew, "no line is new")})
-		if i := slices.IndexFunc(against, func(reason string) bool { return reason != "" }); i >= 0 {
-			r.Skipped = append(r.Skipped, op.Skip{Reviewer: seat.lens, Reason: against[i]})
-		} else {
-			r.Panel = append(r.Panel, seat.lens)
+		if whyNot != "" {
+			d.Skipped = append(d.Skipped, op.Skip{Reviewer: l.Name, Reason: whyNot})
+			continue
+		}
+		d.Panel = append(d.Panel, l.Name)
+		if specialist {
+			specialists = append(specialists, l)
 		}
 	}
-	if slices.Contains(r.Panel, op.LensACR) {
-		o.runACR(ctx, acr)
+	d.Share(specialists)
+}
+
+// describe returns the change as a lens's conditions see it.
+func (o *opening) describe(d *run.Draft, l lens.Lens) lens.Change {
+	change := lens.Change{Facts: d.Facts, Tier: d.Tier, Ticket: d.Facts.TicketKey != "" || strings.TrimSpace(o.req.TicketText) != ""}
+	if l.Uses(lens.ProgramOutput) {
+		_, change.NoProgram = d.Program(l.Name)
+		d.Facts.ACR = change.NoProgram == ""
 	}
+	return change
 }

@@ -3,41 +3,27 @@ package change
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"net/http"
 	"slices"
-	"strings"
 
-	"github.com/finecomb/finecomb/state/internal/github"
+	"github.com/finecomb/finecomb/state/internal/forge"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/op"
 )
 
-// An attempt is a review that is saved before it is sent. If the reply is lost,
-// it tells a later call what to look for, and what it has found.
-type attempt struct {
-	Format int `json:"format"`
-	// By is the token's user, if GitHub tells.
-	By     string   `json:"by,omitzero"`
-	Review *payload `json:"review"`
-}
-
-func attemptPath(id string) string { return Dir + "/" + id + "/sent.json" }
-
 // A posting is one call to post a run's review.
 type posting struct {
-	*Runs
-	req    op.PostReview
-	run    *run
-	github *github.Client
+	reviews *Reviews
+	req     op.PostReview
+	review  *review
+	client  forge.Client
 }
 
 // Post sends a finished run's review. However often it is called, and whatever
-// reply is lost, GitHub gets one.
-func (rs *Runs) Post(ctx context.Context, req op.PostReview) (op.ChangeResult, error) {
+// reply is lost, the pull request gets one. Then it closes the threads of what is fixed.
+func (rs *Reviews) Post(ctx context.Context, req op.PostReview) (op.ChangeResult, error) {
 	var none op.ChangeResult
-	if rs.Holds(req.Run) {
-		free, err := rs.hold(ctx, RunOf(req.Run))
+	if rs.Runs.Holds(req.Run) {
+		free, err := rs.Runs.Hold(ctx, run.IDOf(req.Run))
 		if err != nil {
 			return none, err
 		}
@@ -47,145 +33,161 @@ func (rs *Runs) Post(ctx context.Context, req op.PostReview) (op.ChangeResult, e
 	if err != nil {
 		return none, err
 	}
-	if r.Phase == phaseClosed && r.Posted != nil {
+	done := r.Phase == run.Closed && r.posted != nil
+	if done && !r.talk.ThreadsLeft {
 		return r.result(), nil
 	}
-	if err := r.checkPost(req); err != nil {
-		return none, err
-	}
-	p := posting{Runs: rs, req: req, run: r}
-	if p.github, err = rs.client(ctx, r.Pull.remote(), req); err != nil {
-		return none, err
-	}
-	failure := p.post(ctx)
-	// The review may be out, so the record must follow even if the caller has gone.
-	res, err := edit(context.WithoutCancel(ctx), rs, r.ID, func(stored *run) (op.ChangeResult, error) {
-		stored.Pull = r.Pull
-		if failure == nil {
-			stored.Outcome, stored.FailedAt, stored.ReviewURL, stored.Posted = r.Outcome, r.FailedAt, r.ReviewURL, r.Posted
-			stored.end(phaseClosed, rs.Now())
+	if !done {
+		if err := r.checkPost(req); err != nil {
+			return none, err
 		}
-		return stored.result(), nil
+	}
+	client, err := rs.connect(ctx, r.pull.Address)
+	if err != nil {
+		return none, refuseForge(err, req)
+	}
+	p := posting{reviews: rs, req: req, review: r, client: client}
+	if !done {
+		res, err := p.postAndSave(ctx)
+		if err != nil || !r.talk.ThreadsLeft {
+			return res, err
+		}
+	}
+	return p.closeThreads(ctx)
+}
+
+// postAndSave posts the review, and closes its run unless that failed.
+func (p posting) postAndSave(ctx context.Context) (op.ChangeResult, error) {
+	r := p.review
+	failure := refuseForge(p.post(ctx), p.req)
+
+	// The review may be out, so the record must follow even if the caller has gone.
+	res, err := p.reviews.edit(context.WithoutCancel(ctx), r.ID, func(stored *review) error {
+		stored.pull = r.pull
+		stored.addMissed(r.Missed)
+		if failure == nil {
+			stored.takeOutcomeOf(r)
+			stored.End(run.Closed, p.reviews.Runs.Now())
+		}
+		return nil
 	})
 	return res, cmp.Or(failure, err)
 }
 
-func (r *run) checkPost(req op.PostReview) error {
+// takeOutcomeOf copies what posting has changed in another copy of the review.
+func (r *review) takeOutcomeOf(sent *review) {
+	r.Outcome = sent.Outcome
+	r.FailedAt = sent.FailedAt
+	r.ResultURL = sent.ResultURL
+	r.posted = sent.posted
+	r.talk = sent.talk
+	for _, f := range r.Findings {
+		if slices.Contains(sent.posted.Omitted, f.ID) {
+			f.MarkOmitted()
+		}
+	}
+}
+
+func (r *review) checkPost(req op.PostReview) error {
 	if r.Mode == op.ModeSelf {
-		return op.Refuse(op.CodeRunNotReady, op.Do(op.OpenChange{Mode: op.ModeReview}, "Open a run in mode review.", "pr"), "run %s is a self review, which is never posted", r.ID)
+		fix := op.Do(op.OpenChange{Mode: op.ModeReview}, "Open a run in mode review.", "pr")
+		return op.Refuse(op.CodeRunNotReady, fix, "run %s is a self review, which is never posted", r.ID)
 	}
-	if r.Phase != phaseReady {
-		return op.Refuse(op.CodeRunNotReady, op.Do(op.Status{Run: r.ID}, "See what comes next."), "run %s is %s, and has no review to post", r.ID, r.Phase)
+	if r.Phase != run.Ready {
+		fix := op.Do(op.Status{Run: r.ID}, "See what comes next.")
+		return op.Refuse(op.CodeRunNotReady, fix, "run %s is %s, and has no review to post", r.ID, r.Phase)
 	}
-	all := r.sift().all()
+	shown := r.sift().shown()
 	for _, id := range req.Omit {
-		if !slices.ContainsFunc(all, func(f op.Finding) bool { return f.ID == id }) {
-			return op.Refuse(op.CodeFindingUnknown, op.Do(op.FinishChange{Run: r.ID}, "See the review's findings."), "omit: %q is not a finding of this review", id)
+		if !slices.ContainsFunc(shown, func(f op.Finding) bool { return f.ID == id }) {
+			fix := op.Do(op.FinishChange{Run: r.ID}, "See the review's findings.")
+			return op.Refuse(op.CodeFindingUnknown, fix, "omit: %q is not a finding of this review", id)
 		}
 	}
 	return nil
 }
 
-// post sends the review unless it is there already, and notes the outcome in the run.
+// post sends the review unless it is there already, and notes the outcome in p.review.
 func (p posting) post(ctx context.Context) error {
-	r := p.run
-	if found, err := p.find(ctx); err != nil || found {
+	r := p.review
+	if arrived, err := p.findLastAttempt(ctx); err != nil || arrived {
 		return err
 	}
 	// The token need not be the one that the run was opened with.
-	viewer, err := p.github.Viewer(ctx)
+	viewer, err := p.client.Viewer(ctx)
 	if err != nil {
-		return forgeError(err, p.req)
-	}
-	now, err := p.github.Pull(ctx, r.Pull.Number)
-	if err != nil {
-		return forgeError(err, p.req)
-	}
-	// GitHub accepts a review of an old commit, even an approval.
-	if now.HeadSHA != r.HeadSHA {
-		r.Outcome, r.FailedAt = op.OutcomeFailed, headMoved
-		return nil
-	}
-	r.Pull.Viewer = viewer
-	r.Pull.refresh(now)
-	if event, withheld := r.event(r.sift()); p.req.Event == op.EventApprove && event != op.EventApprove {
-		return p.cannotApprove(strings.Join(withheld, "; "))
-	}
-	err = p.send(ctx, true)
-	if github.IsAnchorError(err) {
-		// GitHub does not say which comment it dislikes, so all go into the body.
-		err = p.send(ctx, false)
-	}
-	return p.settle(ctx, err)
-}
-
-func (p posting) send(ctx context.Context, inline bool) error {
-	r := p.run
-	review := r.compose(p.req.Event, p.req.Omit, inline)
-	if err := p.update(ctx, func(f files) error {
-		f.encode(attemptPath(r.ID), attempt{format, r.Pull.Viewer, review})
-		return nil
-	}); err != nil {
 		return err
 	}
-	url, err := p.github.Post(ctx, r.Pull.Number, review.request(r.HeadSHA))
-	if err == nil {
-		r.posted(url, review)
+	now, err := p.client.Pull(ctx)
+	if err != nil {
+		return err
+	}
+	// A forge may accept a review of an old commit, even an approval.
+	if now.HeadSHA != r.HeadSHA {
+		r.Outcome = op.OutcomeFailed
+		r.FailedAt = headMoved
+		return p.takeBackApproval(ctx)
+	}
+	r.pull.Viewer = viewer
+	r.pull.refresh(now)
+	if err := p.checkEvent(ctx); err != nil {
+		return err
+	}
+	return p.publish(ctx)
+}
+
+// publish sends the review, and deals with the failures that need no person.
+func (p posting) publish(ctx context.Context) error {
+	err := p.send(ctx, true)
+	if forge.Is(err, forge.BadPosition) {
+		// The forge need not say which comment it dislikes, so all go into the body.
+		err = p.send(ctx, false)
+	}
+	switch {
+	case forge.Is(err, forge.Unanswered):
+		// If this look fails too, the next call looks again.
+		if arrived, _ := p.findLastAttempt(ctx); arrived {
+			return nil
+		}
+	case forge.Is(err, forge.CannotApprove):
+		return p.cannotApprove(err.Error())
 	}
 	return err
 }
 
-// settle finds out what a failure to send means.
-func (p posting) settle(ctx context.Context, err error) error {
-	failed, ok := errors.AsType[*github.Error](err)
-	switch {
-	case !ok:
+func (p posting) send(ctx context.Context, inline bool) error {
+	r := p.review
+	sent, err := p.saveAttempt(ctx, r.compose(p.req.Event, p.req.Omit, inline))
+	if err != nil {
 		return err
-	case failed.Status == 0 || failed.Status >= http.StatusInternalServerError:
-		// If this fails too, the next call looks again.
-		if found, _ := p.find(ctx); found {
-			return nil
-		}
-	case failed.Status == http.StatusUnprocessableEntity && p.req.Event == op.EventApprove && strings.Contains(failed.Message, "approve"):
-		// An app's token cannot learn beforehand that it is the author, or may not approve.
-		return p.cannotApprove(failed.Message)
 	}
-	return forgeError(err, p.req)
+	url, err := p.client.Publish(ctx, r.forForge(sent))
+	if err == nil {
+		r.markPosted(url, sent.Review)
+	}
+	return err
 }
 
-func (p posting) cannotApprove(reason string) error {
-	p.req.Event = op.EventComment
-	return op.Refuse(op.CodeEvent, op.Do(p.req, "Post it as a comment."), "this review cannot approve: %s", reason)
+func (r *review) markPosted(url string, sent *payload) {
+	r.ResultURL = url
+	r.posted = sent
+	r.Outcome = outcomeOf(sent.Event)
+	r.talk.ThreadsLeft = r.hasFixes()
 }
 
-// find reports whether the last attempt, if there was one, has arrived.
-func (p posting) find(ctx context.Context) (bool, error) {
-	r := p.run
-	var sent attempt
-	err := p.view(ctx, func(f files) error { return f.decode(attemptPath(r.ID), &sent) })
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
+func outcomeOf(event op.Event) op.Outcome {
+	if event == op.EventApprove {
+		return op.OutcomeApproved
 	}
-	url, _, err := p.github.FindReview(ctx, r.Pull.Number, marker(r.ID), sent.By)
-	if url != "" {
-		r.posted(url, cmp.Or(sent.Review, r.Posted))
-	}
-	return url != "", forgeError(err, p.req)
+	return op.OutcomeCommented
 }
 
-func (r *run) posted(url string, review *payload) {
-	r.ReviewURL, r.Posted, r.Outcome = url, review, op.OutcomeCommented
-	if review.Event == op.EventApprove {
-		r.Outcome = op.OutcomeApproved
-	}
-}
-
-func (p *payload) request(commit string) github.Review {
-	review := github.Review{CommitID: commit, Event: string(p.Event), Body: p.Body}
+// forForge returns an attempt's review in a forge's terms.
+func (r *review) forForge(sent attempt) forge.Review {
+	p := sent.Review
+	out := forge.Review{Commit: r.HeadSHA, Approve: p.Event == op.EventApprove, Body: r.bodyWithRecord(p), Marker: marker(r.ID)}
 	for _, c := range p.Comments {
-		review.Comments = append(review.Comments, github.Comment{Path: c.Path, Line: c.Line, Side: c.Side, Body: c.Body})
+		out.Comments = append(out.Comments, r.forgeComment(c, sent.Secret))
 	}
-	return review
+	return out
 }

@@ -1,5 +1,10 @@
-// Package check runs a project's named checks, and proves fixes with them. It
-// knows no workflow: its callers say which commits count, and keep the results.
+// Package check runs a project's named checks, and proves findings and fixes
+// with them. It knows no workflow: its callers say which commits count, and keep the results.
+//
+// A check excuses nothing if it could not run, or if its fixer rewrote it. So a
+// failure at the baseline counts only where that checkout lacked nothing
+// (baseline.go), and a check's [Definition], which takes in the scripts that it
+// runs (scripts.go), is compared with the one from before the fixes.
 //
 // A call can last as long as the checks do, so make none under a record's lock.
 // It reports progress, and ends with its context.
@@ -53,7 +58,8 @@ func Open(env Env) (*Runner, error) {
 		return nil, err
 	case len(conf.Checks) == 0:
 		return nil, op.Refuse(op.CodeExecNotConfigured,
-			op.Do(op.Status{}, `Name the checks in `+config.Path+`, such as {"format": 1, "checks": {"test": ["go", "test", "./..."]}}.`).By(op.Person),
+			op.Do(op.Status{}, `Run finecomb connect HOST --allow-exec, or name the checks in `+config.Path+
+				`, such as {"format": 1, "checks": {"test": ["go", "test", "./..."]}}.`).By(op.Person),
 			"%s names no checks", config.Path)
 	}
 	return &Runner{Env: env, conf: conf}, nil
@@ -68,13 +74,25 @@ func Names(root string, allowExec bool) []string {
 // Fingerprint identifies a checkout's checks as they are now, even if it has none.
 func Fingerprint(root string) string {
 	conf, _ := config.Load(root)
-	return fingerprint(conf.Checks, conf.Prepare)
+	return fingerprintAll(conf)
+}
+
+// Vouch is Pin for a fixer that has ended. Checks that have changed since are not refused, but left for git to judge.
+func (r *Runner) Vouch(taken string) { r.pinned = r.pinned || taken == fingerprintAll(r.conf) }
+
+func fingerprintAll(conf config.Config) string {
+	commands := map[string][]string{}
+	for name := range conf.Checks {
+		commands[name] = conf.Commands(name)
+	}
+	return fingerprint(commands, conf.Prepare)
 }
 
 // Pin refuses checks that have changed since a fixer began, when their
 // Fingerprint was taken. Without a pin, Prove asks git what they were.
 func (r *Runner) Pin(taken string) error {
-	if r.pinned = taken != ""; r.pinned && taken != fingerprint(r.conf.Checks, r.conf.Prepare) {
+	r.pinned = taken != ""
+	if r.pinned && taken != fingerprintAll(r.conf) {
 		return op.Refuse(op.CodeExecConfigChanged,
 			op.Do(op.Status{}, "Restore the file. If a person made the change, restart the fixer's assignment."),
 			"the checks in %s have changed since the fixer began", config.Path)
@@ -113,15 +131,23 @@ type site struct {
 	unready string
 }
 
+// with writes tests at the site, as writeTests does. If that fails, nothing runs there.
+func (s site) with(tests []op.TestFile, flag int) site {
+	if err := writeTests(s.dir, tests, flag); err != nil {
+		s.unready = cmp.Or(s.unready, "the test could not be added: "+err.Error())
+	}
+	return s
+}
+
 // run runs a check. Its log is whole, up to maxOutput.
 func (r *Runner) run(ctx context.Context, at site, name string) op.CheckRun {
-	if at.unready != "" {
-		return op.CheckRun{Name: name, Outcome: op.EndNotRun, Log: at.unready}
-	}
 	return r.exec(ctx, at, name, r.conf.Checks[name])
 }
 
 func (r *Runner) exec(ctx context.Context, at site, name string, args []string) op.CheckRun {
+	if at.unready != "" {
+		return op.CheckRun{Name: name, Outcome: op.EndNotRun, Log: at.unready}
+	}
 	stop := r.beat(ctx, "Running "+name+" "+at.where)
 	res, err := command.Run(ctx, command.Spec{Args: args, Dir: at.dir, Limit: r.conf.Timeout, MaxOutput: maxOutput})
 	stop()
@@ -134,11 +160,14 @@ func (r *Runner) exec(ctx context.Context, at site, name string, args []string) 
 	case res.ExitCode < 0:
 		run.Log += "\n[killed by a signal]"
 	case res.ExitCode == 0:
-		run.Outcome, run.ExitCode, run.Log = op.EndPassed, &res.ExitCode, ""
+		run.Outcome = op.EndPassed
+		run.ExitCode = &res.ExitCode
+		run.Log = ""
 	case slices.Contains(neverRan, res.ExitCode):
 		run.ExitCode = &res.ExitCode
 	default:
-		run.Outcome, run.ExitCode = op.EndFailed, &res.ExitCode
+		run.Outcome = op.EndFailed
+		run.ExitCode = &res.ExitCode
 	}
 	return run
 }
@@ -160,7 +189,8 @@ func (r *Runner) report(ctx context.Context, message string) {
 // beat reports a message now, and again at intervals until stop returns.
 func (r *Runner) beat(ctx context.Context, message string) (stop func()) {
 	r.report(ctx, message)
-	start, done := time.Now(), make(chan struct{})
+	start := time.Now()
+	done := make(chan struct{})
 	go func() {
 		for {
 			select {
@@ -181,10 +211,17 @@ func (r *Runner) fit(runs []op.CheckRun) {
 	for _, run := range runs {
 		logs += min(len(run.Log), 1)
 	}
-	half := cmp.Or(r.PageBytes, op.DefaultPageBytes) / 5 / max(logs, 1) / 2
+	share := cmp.Or(r.PageBytes, op.DefaultPageBytes) / 5 / max(logs, 1)
 	for i, run := range runs {
-		if log := run.Log; len(log) > 2*half {
-			runs[i].Log = strings.ToValidUTF8(log[:half]+"\n[…]\n"+log[len(log)-half:], "")
-		}
+		runs[i].Log = cutMiddle(run.Log, share)
 	}
+}
+
+// cutMiddle keeps about size bytes of a log.
+func cutMiddle(log string, size int) string {
+	half := size / 2
+	if len(log) <= 2*half {
+		return log
+	}
+	return strings.ToValidUTF8(log[:half]+"\n[…]\n"+log[len(log)-half:], "")
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/finecomb/finecomb/state/inert"
-	"github.com/finecomb/finecomb/state/internal/audit/plan"
+	"github.com/finecomb/finecomb/state/internal/filekind"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -36,16 +36,19 @@ func (r *Runner) revert(ctx context.Context, req op.ProveFix, fix Fix) (reversal
 		return rev, err
 	}
 	// A script that a check's command names is part of the test.
-	args := slices.Concat(r.conf.Checks[req.Check], r.conf.Checks[build], r.conf.Prepare)
+	args := slices.Concat(r.conf.Commands(req.Check), r.conf.Checks[build], r.conf.Prepare)
 	isTest := func(file string) bool {
-		return file != fix.File && (plan.IsTest(file) || slices.ContainsFunc(args, func(arg string) bool { return path.Clean(arg) == file }))
+		namedByCheck := slices.ContainsFunc(args, func(arg string) bool { return path.Clean(arg) == file })
+		return file != fix.File && (filekind.IsTest(file) || namedByCheck)
 	}
-	if rev.commit, rev.files, err = r.Repo.Graft(ctx, fix.Before, fix.Commit, isTest); err != nil {
+	rev.commit, rev.files, err = r.Repo.Graft(ctx, fix.Before, fix.Commit, isTest)
+	if err != nil {
 		return rev, err
 	}
 	for _, file := range rev.tests {
 		if _, ok := present[file]; !ok {
-			return rev, op.Refuse(op.CodeSourceUnknown, retry, "test_files: %q is no file of the fix %.12s; a test must come with its fix, or before it", file, fix.Commit)
+			return rev, op.Refuse(op.CodeSourceUnknown, retry,
+				"test_files: %q is no file of the fix %.12s; a test must come with its fix, or before it", file, fix.Commit)
 		}
 		if file == fix.File || slices.Contains(rev.files, file) {
 			return rev, op.Refuse(op.CodeArgumentInvalid, retry,
@@ -53,8 +56,10 @@ func (r *Runner) revert(ctx context.Context, req op.ProveFix, fix Fix) (reversal
 		}
 	}
 	if len(rev.files) == 0 {
-		req.TestFiles, req.Commit = rev.tests, ""
-		return rev, op.Refuse(op.CodeEmptyDiff, again(req, req.Assignment, "commit"), "%.12s changes nothing but tests, so there is no fix to revert", fix.Commit)
+		req.TestFiles = rev.tests
+		req.Commit = ""
+		return rev, op.Refuse(op.CodeEmptyDiff, again(req, req.Assignment, "commit"),
+			"%.12s changes nothing but tests, so there is no fix to revert", fix.Commit)
 	}
 	return rev, nil
 }

@@ -2,9 +2,14 @@ package check
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/finecomb/finecomb/state/inert"
+	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -14,6 +19,8 @@ type Target struct {
 	Commit string
 	// Baseline, if set, is the commit to compare with.
 	Baseline string
+	// Start, if set, is the code before the fixes that the working tree holds.
+	Start string
 }
 
 // Run runs the checks that req names, or else all. The result's Next is the caller's to fill.
@@ -23,7 +30,7 @@ func (r *Runner) Run(ctx context.Context, req op.RunChecks, t Target) (op.Checks
 		return op.ChecksResult{}, err
 	}
 	r.sweep(ctx)
-	res := op.ChecksResult{Passed: true, Baseline: t.Baseline}
+	res := op.ChecksResult{Baseline: t.Baseline}
 	runAll := func(at site) {
 		for _, name := range names {
 			res.Checks = append(res.Checks, r.run(ctx, at, name))
@@ -38,21 +45,46 @@ func (r *Runner) Run(ctx context.Context, req op.RunChecks, t Target) (op.Checks
 	if err != nil {
 		return op.ChecksResult{}, err
 	}
-	before, err := r.baseline(ctx, t.Baseline, names)
+	res.Notes, err = r.compare(ctx, res.Checks, t)
 	if ctx.Err() != nil {
 		return op.ChecksResult{}, ctx.Err()
 	} else if err != nil {
 		res.Notes = append(res.Notes, "The baseline could not be checked: "+err.Error())
 	}
-	for i := range res.Checks {
-		run := &res.Checks[i]
-		if code, ok := before[run.Name]; ok {
-			run.BaselineExitCode, run.Regressed = &code, code == 0 && run.Outcome != op.EndPassed
+	if t.Start != "" {
+		if err := r.markRewritten(ctx, &res, t.Start, len(req.Checks) == 0); err != nil {
+			return op.ChecksResult{}, err
 		}
-		res.Passed = res.Passed && run.Outcome == op.EndPassed
 	}
+	res.Passed = !slices.ContainsFunc(res.Checks, func(run op.CheckRun) bool {
+		return run.Outcome != op.EndPassed || run.Rewritten != ""
+	})
 	r.fit(res.Checks)
 	return res, nil
+}
+
+// markRewritten marks the checks that have changed since the fixes began. If all
+// were asked for, it adds those that were deleted.
+func (r *Runner) markRewritten(ctx context.Context, res *op.ChecksResult, start string, all bool) error {
+	changed, err := r.rewritten(ctx, start)
+	if errors.Is(err, gitrepo.ErrUnknownRevision) {
+		res.Notes = append(res.Notes, "git has lost the code before the fixes, so whether they changed the checks is unknown.")
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(changed)) {
+		if _, exists := r.conf.Checks[name]; !exists && all {
+			res.Checks = append(res.Checks, op.CheckRun{Name: name, Outcome: op.EndNotRun, Log: "This check was deleted."})
+		}
+	}
+	for i := range res.Checks {
+		run := &res.Checks[i]
+		if files := changed[run.Name]; len(files) > 0 {
+			run.Rewritten = inert.Some(files)
+			res.Notes = append(res.Notes, fmt.Sprintf("The check %s was changed after the fixes began, in %s, so it says nothing of them.",
+				run.Name, run.Rewritten))
+		}
+	}
+	return err
 }
 
 // choose returns the names that a request means, each once.

@@ -67,7 +67,8 @@ func (r *Runner) at(ctx context.Context, commit, where string, use func(site)) e
 func (r *Runner) sweep(ctx context.Context) {
 	dirs, _ := r.Repo.WorktreeDirs(ctx)
 	for _, dir := range dirs {
-		home, name := filepath.Dir(dir), filepath.Base(dir)
+		home := filepath.Dir(dir)
+		name := filepath.Base(dir)
 		if !strings.HasPrefix(name, worktreePrefix) || filepath.Base(home) != name {
 			continue
 		}

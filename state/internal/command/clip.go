@@ -16,7 +16,8 @@ type clip struct {
 func (c *clip) Write(p []byte) (int, error) {
 	c.total += int64(len(p))
 	n := min(len(p), c.limit/2-len(c.head))
-	c.head, c.tail = append(c.head, p[:n]...), append(c.tail, p[n:]...)
+	c.head = append(c.head, p[:n]...)
+	c.tail = append(c.tail, p[n:]...)
 	c.tail = c.tail[max(0, len(c.tail)-(c.limit-c.limit/2)):]
 	return len(p), nil
 }

@@ -18,11 +18,12 @@ const (
 	defaultMaxOutput = 64 << 10
 )
 
-// withheld are the variables that no program inherits: GitHub's tokens and our
+// withheld are the variables that no program inherits: the forges' tokens and our
 // own, and those by which a git hook would lead it from its directory back to
 // the user's checkout.
 var withheld = []string{
-	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "FINECOMB_TOKEN",
+	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
+	"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "FINECOMB_TOKEN",
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
 }
 
@@ -66,7 +67,9 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 
 	output := &clip{limit: cmp.Or(max(spec.MaxOutput, 0), defaultMaxOutput)}
 	cmd := exec.CommandContext(limited, spec.Args[0], spec.Args[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = spec.Dir, output, output
+	cmd.Dir = spec.Dir
+	cmd.Stdout = output
+	cmd.Stderr = output
 	stdout := &clip{limit: max(spec.MaxStdout, 0)}
 	if stdout.limit > 0 {
 		cmd.Stdout = stdout
@@ -77,7 +80,8 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), isWithheld)
 	cmd.WaitDelay = time.Second // a child can outlive the program and hold its output open
 	Detach(cmd)
-	stopped, kill := false, cmd.Cancel
+	stopped := false
+	kill := cmd.Cancel
 	cmd.Cancel = func() error {
 		stopped = true // Wait returns only after this function has
 		return kill()
@@ -91,7 +95,8 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 
 	res := Result{ExitCode: cmd.ProcessState.ExitCode(), Output: output.String(), Stdout: stdout.String(), StdoutCut: stdout.cut() > 0}
 	if stopped {
-		res.ExitCode, res.TimedOut = -1, ctx.Err() == nil
+		res.ExitCode = -1
+		res.TimedOut = ctx.Err() == nil
 	}
 	return res, nil
 }

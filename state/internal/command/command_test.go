@@ -39,7 +39,8 @@ func TestRun(t *testing.T) {
 		"no input":     {Spec{Args: []string{"cat"}}, Result{}},
 		"directory":    {Spec{Args: []string{"./local"}, Dir: dir}, Result{Output: "here\n"}},
 		"no token": {
-			Spec{Args: sh("echo $KEPT $GH_TOKEN $GITHUB_TOKEN $GH_ENTERPRISE_TOKEN $GITHUB_ENTERPRISE_TOKEN $FINECOMB_TOKEN $GIT_DIR")},
+			Spec{Args: sh("echo $KEPT $GH_TOKEN $GITHUB_TOKEN $GH_ENTERPRISE_TOKEN $GITHUB_ENTERPRISE_TOKEN $FINECOMB_TOKEN $GIT_DIR" +
+				" $GITLAB_TOKEN $GITLAB_ACCESS_TOKEN")},
 			Result{Output: "value\n"},
 		},
 		"input and answer": {

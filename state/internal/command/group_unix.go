@@ -38,7 +38,8 @@ func RemoveOnDeath(paths ...string) (revoke func()) {
 // we die, the system closes the pipe; a line on it calls the command off.
 func onDeath(args ...string) (revoke func()) {
 	cmd := exec.CommandContext(context.Background(), "/bin/sh", append([]string{"-c", `read -r line || "$@"`, "finecomb"}, args...)...)
-	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	pipe, err := cmd.StdinPipe()
 	if err != nil || cmd.Start() != nil {
 		return func() {}

@@ -17,6 +17,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/finecomb/finecomb/state/internal/pathspec"
+
 	"github.com/finecomb/finecomb/state/internal/ojson"
 	"github.com/finecomb/finecomb/state/internal/textfile"
 	"github.com/finecomb/finecomb/state/op"
@@ -43,10 +45,18 @@ type Config struct {
 	ACR              []string
 	ExternalReviewer []string
 	Checks           map[string][]string
+	// Focused holds, by check, the command with which a proof runs its own tests alone.
+	Focused map[string][]string
 	// Prepare readies a fresh checkout for the checks, as by installing packages.
 	Prepare []string
 	// ReviewTypes says, by name, what each of the project's own reviews looks for.
 	ReviewTypes map[string]string
+	// Ignore holds the pathspecs of files that reviewers are not served.
+	Ignore []string
+	// Include holds the pathspecs of untracked files that reviews take, though they would be left out.
+	Include []string
+	// Depth is that of a change review which names none. It is as typed, and may be unknown.
+	Depth op.Depth
 	// Timeout bounds one run of a check; 0 if the file sets none.
 	Timeout time.Duration
 }
@@ -106,10 +116,18 @@ func (c *Config) set(key string, value gjson.Result) (err error) {
 		c.ExternalReviewer, err = arguments(value)
 	case "checks":
 		c.Checks, err = byName(value, arguments)
+	case "focused":
+		c.Focused, err = byName(value, focusedCommand)
 	case "prepare":
 		c.Prepare, err = arguments(value)
 	case "review_types":
 		c.ReviewTypes, err = byName(value, focus)
+	case "ignore":
+		c.Ignore, err = pathspecs(value)
+	case "include":
+		c.Include, err = pathspecs(value)
+	case "depth":
+		c.Depth = op.Depth(strings.ToLower(strings.TrimSpace(value.String())))
 	case "timeout_seconds":
 		c.Timeout, err = seconds(value)
 	}
@@ -122,6 +140,15 @@ func arguments(value gjson.Result) ([]string, error) {
 		return nil, errors.New(`it must be a list of strings, such as ["go", "test", "./..."]; no shell reads it`)
 	}
 	return args, nil
+}
+
+func pathspecs(value gjson.Result) ([]string, error) {
+	var patterns []string
+	if json.Unmarshal([]byte(value.Raw), &patterns) != nil {
+		return nil, errors.New(`it must be a list of git pathspecs, such as ["*.snap", "api/client"]`)
+	}
+	_, err := pathspec.Compile(patterns)
+	return patterns, err
 }
 
 func focus(value gjson.Result) (string, error) {
@@ -150,7 +177,8 @@ func byName[T any](value gjson.Result, read func(gjson.Result) (T, error)) (map[
 			return nil, fmt.Errorf("the name %.70q must be at most 64 letters, digits and _ . : -, and begin with a letter or digit", name)
 		}
 		var err error
-		if all[name], err = read(member); err != nil {
+		all[name], err = read(member)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}

@@ -58,7 +58,8 @@ func Resolve(root string, allowExec bool, key Reviewer) ([]string, error) {
 	if filepath.Base(program) != program && !filepath.IsAbs(program) {
 		program = filepath.Join(root, program)
 	}
-	if program, err = exec.LookPath(program); err != nil {
+	program, err = exec.LookPath(program)
+	if err != nil {
 		return nil, op.Refuse(op.CodeExecNotInstalled, byPerson("Install it, or correct its name in "+Path+"."), "%s is not installed", args[0])
 	}
 	return append([]string{program}, args[1:]...), nil

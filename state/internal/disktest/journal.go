@@ -45,7 +45,8 @@ func (j *journal) at(name string) *node {
 // target is synced.
 func (j *journal) set(names map[string]*node, target string, run func() error) error {
 	if j.first == nil {
-		j.first, j.now = map[string]*node{}, map[string]*node{}
+		j.first = map[string]*node{}
+		j.now = map[string]*node{}
 	}
 	before := map[string]*node{}
 	for name := range names {

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -28,13 +29,7 @@ import (
 
 var seed = flag.Uint64("seed", 1, "picks the faults that are tried without -exhaustive")
 
-// TestMain gives the runs' worktrees a directory that goes with the tests.
-func TestMain(m *testing.M) {
-	dir := must(os.MkdirTemp("", "finecomb-faults-"))
-	defer os.RemoveAll(dir)
-	os.Setenv("TMPDIR", dir)
-	m.Run()
-}
+func TestMain(m *testing.M) { gittest.Main(m) }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -60,6 +55,9 @@ type rig struct {
 }
 
 func newRig(t *testing.T) *rig {
+	if testing.Short() {
+		t.Skip("plays each call of a workflow several times")
+	}
 	t.Parallel()
 	name := fnv.New64()
 	name.Write([]byte(t.Name()))
@@ -73,12 +71,30 @@ func newRig(t *testing.T) *rig {
 // send makes a call as a new process would. It also returns the record as each
 // of the call's transactions left it.
 func (r *rig) send(ctx context.Context, tool, arguments string) (reply tools.Reply, commits []string) {
-	box := &tools.Box{Locator: state.NewLocator([]string{r.Dir}, state.Options{
+	options := state.Options{
 		Brief: prompts.Brief, Getenv: r.getenv, AllowExec: true,
 		Now:     func() time.Time { return r.now },
 		OnWrite: func(string, []string) { commits = append(commits, r.record()) },
-	})}
-	return box.Call(ctx, tool, []byte(arguments), nil), commits
+	}
+	if tool == "apply" {
+		reply = r.apply(ctx, options, arguments)
+		return reply, []string{r.record()} // an edit of the source is not announced
+	}
+	box := &tools.Box{Locator: state.NewLocator([]string{r.Dir}, options)}
+	reply = box.Call(ctx, tool, []byte(arguments), nil)
+	return reply, commits
+}
+
+// apply does what the command of that name does, for which there is no tool.
+func (r *rig) apply(ctx context.Context, options state.Options, finding string) tools.Reply {
+	w, err := state.Open(ctx, r.Dir, options)
+	if err == nil {
+		_, err = w.ApplySuggestion(ctx, finding)
+	}
+	if err != nil {
+		return tools.Reply{Outcome: tools.Refused, Text: err.Error()}
+	}
+	return tools.Reply{Outcome: tools.Done}
 }
 
 // plain makes a call on a disk that works.
@@ -106,12 +122,7 @@ func (r *rig) write(tool, format string, args ...any) gjson.Result {
 	r.t.Helper()
 	r.now = r.now.Add(time.Minute)
 	w := write{tool: tool, arguments: fmt.Sprintf(format, args...), start: r.image(), records: []string{r.record()}}
-	var ops []string
-	watcher := &disktest.Disk{Before: func(op, _ string) error {
-		ops = append(ops, op)
-		return nil
-	}}
-	reply, commits := r.send(store.WithDisk(r.t.Context(), watcher), tool, w.arguments)
+	reply, commits, ops := r.watch(tool, w.arguments)
 	if reply.Outcome == tools.Refused || len(commits) == 0 {
 		r.t.Fatalf("%s wrote nothing: %s", tool, reply.Text)
 	}
@@ -125,6 +136,16 @@ func (r *rig) write(tool, format string, args ...any) gjson.Result {
 	r.calls++
 	r.restore(end)
 	return gjson.Parse(reply.Text)
+}
+
+// watch is send on a disk that works, and also returns the call's file operations.
+func (r *rig) watch(tool, arguments string) (reply tools.Reply, commits, ops []string) {
+	watcher := &disktest.Disk{Before: func(op, _ string) error {
+		ops = append(ops, op)
+		return nil
+	}}
+	reply, commits = r.send(store.WithDisk(r.t.Context(), watcher), tool, arguments)
+	return reply, commits, ops
 }
 
 // disks returns one for each fault at each of the operations, or a sample. A
@@ -168,7 +189,7 @@ func (r *rig) try(w write, d *disktest.Disk) {
 		if r.goOn(w, reply); r.record() != after || r.plain("status", "{}").Get("next.#.tool").Raw != w.next {
 			fail("going on does not lead to "+w.next+": "+r.plain("status", "{}").Get("next").Raw, after)
 		}
-	case reply.Outcome != tools.Refused && got != after:
+	case reply.Outcome != tools.Refused && got != after && !stoppedHalfWay(w.tool, reply):
 		fail("it was acknowledged, and is not on record", after)
 	case !slices.Contains(w.records, got):
 		fail("the record is neither old nor new", before)
@@ -182,6 +203,12 @@ func (r *rig) try(w write, d *disktest.Disk) {
 	if r.afterTrial != nil {
 		r.afterTrial()
 	}
+}
+
+// stoppedHalfWay reports whether advance has answered with its first steps, and told of the fault that ended them.
+func stoppedHalfWay(tool string, reply tools.Reply) bool {
+	toldOf := func(fault error) bool { return strings.Contains(reply.Text, fault.Error()) }
+	return tool == "advance" && (toldOf(disktest.ErrInjected) || toldOf(syscall.ENOSPC))
 }
 
 // goOn does what a lead would after a spanning call: it repeats one that
@@ -239,7 +266,7 @@ func (r *rig) restore(want image) {
 
 // unstable matches what two runs of a call choose differently: ids, snapshots'
 // commits, temporary directories and a posted review's number.
-var unstable = regexp.MustCompile(`\b(finecomb-)?[a-z]?[0-9a-f]{8,}(-a?[0-9a-f]{6,})?|pullrequestreview-\d+`)
+var unstable = regexp.MustCompile(`finecomb-r[0-9a-f]{8}-\w+|\b(finecomb-)?[a-z]?[0-9a-f]{8,}(-a?[0-9a-f]{6,})?|pullrequestreview-\d+`)
 
 // record returns the checkout's files, and unless the calls span both the runs', as one text.
 func (r *rig) record() string {

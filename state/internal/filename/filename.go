@@ -42,9 +42,11 @@ func Raw(spelled string) string {
 	var raw []byte
 	for spelled != "" {
 		if b, ok := spelledByte(spelled); ok {
-			raw, spelled = append(raw, b), spelled[len(mark)+2:]
+			raw = append(raw, b)
+			spelled = spelled[len(mark)+2:]
 		} else {
-			raw, spelled = append(raw, spelled[0]), spelled[1:]
+			raw = append(raw, spelled[0])
+			spelled = spelled[1:]
 		}
 	}
 	return string(raw)
@@ -61,6 +63,7 @@ func spelledByte(s string) (byte, bool) {
 	if !ok || len(s) < 2 {
 		return 0, false
 	}
-	high, low := strings.IndexByte(digits, s[0]), strings.IndexByte(digits, s[1])
+	high := strings.IndexByte(digits, s[0])
+	low := strings.IndexByte(digits, s[1])
 	return byte(high<<4 | low), high >= 8 && low >= 0
 }

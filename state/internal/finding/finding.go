@@ -20,7 +20,7 @@ import (
 )
 
 // A Finding is a stored row and its reading. The row is the truth: change it
-// with Set, never through the fields. A value of the wrong type reads as empty,
+// with the setters, never through the fields. A value of the wrong type reads as empty,
 // and the gates look at the row to say so.
 type Finding struct {
 	op.Finding
@@ -48,6 +48,9 @@ func New(row *ojson.Object) *Finding {
 	return f
 }
 
+// FromView returns a finding that has what a view of one shows.
+func FromView(view op.Finding) *Finding { return New(ojson.From(ojson.Raw(ojson.Line(view)))) }
+
 func (f *Finding) read() {
 	r := f.row
 	line, _ := Integer(r.Get("line"))
@@ -68,9 +71,17 @@ func (f *Finding) read() {
 		ImportedAt:   r.Text("imported_at"), UpdatedAt: r.Text("updated_at"), RestampedAt: r.Text("restamped_at"),
 		CodeSHA: r.Text("code_sha"), RegionSHA: r.Text("region_sha"),
 	}
-	f.Run, f.Reasoning, f.Also = r.Text("run"), r.Text("reasoning"), r.Texts("also")
-	f.PriorStatus, f.PriorURL = op.PriorStatus(r.Text("prior_status")), r.Text("prior_url")
+	f.Run = r.Text("run")
+	f.Reasoning = r.Text("reasoning")
+	f.Also = r.Texts("also")
+	f.PriorStatus = op.PriorStatus(r.Text("prior_status"))
+	f.PriorURL = r.Text("prior_url")
+	f.Verdict = op.Ruling(r.Text("verdict"))
+	f.FirstID = r.Text("first_id")
+	f.CodeState = op.CodeState(r.Text("code_state"))
 	f.readProof()
+	f.readReproduction()
+	f.readSuggestion()
 	f.BaseLine, _ = Integer(r.Get("base_line"))
 	for _, lens := range r.Texts("reviewers") {
 		f.Reviewers = append(f.Reviewers, op.Lens(lens))
@@ -103,7 +114,8 @@ func Integer(v gjson.Result) (int, bool) {
 	n := v.Num
 	if v.Type == gjson.String {
 		var err error
-		if n, err = strconv.ParseFloat(strings.TrimSpace(v.Str), 64); err != nil {
+		n, err = strconv.ParseFloat(strings.TrimSpace(v.Str), 64)
+		if err != nil {
 			return 0, false
 		}
 	} else if v.Type != gjson.Number {
@@ -117,37 +129,6 @@ func Integer(v gjson.Result) (int, bool) {
 
 // Get returns the row's value for key.
 func (f *Finding) Get(key string) gjson.Result { return f.row.Get(key) }
-
-// All yields the row's keys and values in order.
-func (f *Finding) All(yield func(string, gjson.Result) bool) { f.row.All(yield) }
-
-// Set changes or adds a key.
-func (f *Finding) Set(key string, value any) {
-	f.row = f.row.Clone()
-	f.row.Set(key, value)
-	f.changed()
-}
-
-// Default sets a key that is absent.
-func (f *Finding) Default(key string, value any) {
-	if !f.row.Has(key) {
-		f.Set(key, value)
-	}
-}
-
-// Delete removes keys.
-func (f *Finding) Delete(keys ...string) {
-	if slices.ContainsFunc(keys, f.row.Has) {
-		f.row = f.row.Clone()
-		f.row.Delete(keys...)
-		f.changed()
-	}
-}
-
-func (f *Finding) changed() {
-	f.text = ""
-	f.read()
-}
 
 // Clone returns a copy that can be changed on its own.
 func (f *Finding) Clone() *Finding { return new(*f) }
@@ -179,7 +160,8 @@ func (f *Finding) WhyRejected() string {
 	if f.RejectReason != "" {
 		return f.RejectReason
 	}
-	for _, prefix := range []string{"rejected", "not confirmed", "отвергнут", "отклонен", "отклонён", "не подтверд"} {
+	for _, prefix := range []string{"rejected", "not confirmed", "отвергнут", "отклонен",
+		"отклонён", "не подтверд"} {
 		if strings.HasPrefix(Word(f.Claim), prefix) {
 			return f.Claim
 		}
@@ -191,7 +173,7 @@ func (f *Finding) WhyRejected() string {
 func Brief(f op.Finding) op.Finding {
 	return op.Finding{
 		ID: f.ID, File: f.File, Line: f.Line, Severity: f.Severity, Status: f.Status, Claim: f.Claim,
-		Unreviewed: f.Unreviewed, Proven: f.Proven, Draft: f.Draft, NeedsPerson: f.NeedsPerson,
+		Unreviewed: f.Unreviewed, Proven: f.Proven, Reproduced: f.Reproduced, Draft: f.Draft, NeedsPerson: f.NeedsPerson,
 	}
 }
 
@@ -272,4 +254,14 @@ func Listed(list []*Finding, req op.ListFindings, under string) (shown []op.Find
 		}
 	}
 	return shown
+}
+
+// Find returns the finding with this id, or nil.
+func Find(list []*Finding, id string) *Finding {
+	for _, f := range list {
+		if f.ID == id {
+			return f
+		}
+	}
+	return nil
 }

@@ -29,18 +29,21 @@ func TestRowIsTheTruth(t *testing.T) {
 	}
 
 	changed := f.Clone()
-	changed.Set("status", op.Fixed)
-	changed.Delete("found_in")
-	changed.Default("dup_of", nil)
-	if got := changed.String(); got != `{"x": 1.0e0, "status": "fixed", "line": "20", "claim": 7, "fixed_in": ["a", 1], "dup_of": null}` {
+	changed.SetStatus(op.Fixed)
+	changed.ClearFixCommit()
+	changed.SetUnreviewed(true)
+	changed.SetUnreviewed(false)
+	const wantRow = `{"x": 1.0e0, "status": "fixed", "line": "20", "claim": 7, "fixed_in": ["a", 1], ` +
+		`"found_in": {"role": "fixreview", "round": 2}, "fix_commit": null}`
+	if got := changed.String(); got != wantRow {
 		t.Errorf("the changed row is %s", got)
 	}
-	if changed.IsOpen() || changed.FoundIn != nil {
+	if changed.IsOpen() || changed.Unreviewed {
 		t.Errorf("the changed row reads as %+v", changed.Finding)
 	}
 
-	f.Default("line", 1)
-	f.Delete("absent")
+	f.SetUnreviewed(false)
+	f.ClearProof()
 	if f.String() != row || !f.IsOpen() {
 		t.Errorf("the untouched row is %s", f)
 	}

@@ -7,16 +7,16 @@ import (
 	"github.com/finecomb/finecomb/state/op"
 )
 
-// ProofKey is the row's key for its proof, which only RecordProof may write.
-const ProofKey = "proof"
+// proofKey is the row's key for its proof, which only RecordProof may write.
+const proofKey = "proof"
 
 // readProof shows the row's proof only while it is of the recorded fix, so that
 // it stops standing however the status or the commit comes to change.
 func (f *Finding) readProof() {
-	if f.Status != op.Fixed || !f.row.Has(ProofKey) {
+	if f.Status != op.Fixed || !f.row.Has(proofKey) {
 		return
 	}
-	if p := ojson.From(f.Get(ProofKey)); f.FixedBy(p.Text("commit")) {
+	if p := ojson.From(f.Get(proofKey)); f.FixedBy(p.Text("commit")) {
 		f.Proven = true
 		f.Proof = &op.FixProof{Commit: p.Text("commit"), Check: p.Text("check"), Command: p.Texts("command"), TestFiles: p.Texts("test_files")}
 	}
@@ -33,11 +33,14 @@ func (f *Finding) FixedBy(commit string) bool {
 // its commit is recorded as the fix, but does not displace one that stands for
 // another commit. The check that gave a proof withdraws it by contradicting it.
 func (f *Finding) RecordProof(res op.ProofResult) {
-	old := f.Get(ProofKey)
+	old := f.Get(proofKey)
 	switch {
 	case res.Proven && (!f.Proven || f.FixedBy(res.Commit)):
-		f.Set(ProofKey, res.FixProof)
+		f.set(proofKey, res.FixProof)
 	case !res.Proven && res.Reason != op.ProofInconclusive && old.Get("commit").Str == res.Commit && old.Get("check").Str == res.Check:
-		f.Delete(ProofKey)
+		f.remove(proofKey)
 	}
 }
+
+// ClearProof removes the proof from the row.
+func (f *Finding) ClearProof() { f.remove(proofKey) }

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"strings"
 
 	"github.com/finecomb/finecomb/state/internal/lines"
+	"github.com/finecomb/finecomb/state/internal/sourcetext"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -52,6 +54,19 @@ func NewCode(data []byte) *Code {
 	return c
 }
 
+// NewShownCode is [NewCode], but also takes the text that git calls binary. An
+// audit cannot use it: Finetooth anchors a finding in such a file to the whole file.
+func NewShownCode(path string, data []byte) *Code {
+	if !lines.Binary(data) {
+		return NewCode(data)
+	}
+	text, ok := sourcetext.Read(path, data, "")
+	if !ok {
+		return nil
+	}
+	return NewCode([]byte(strings.Join(text.Lines, "\n")))
+}
+
 // Len is the number of lines.
 func (c *Code) Len() int {
 	if c == nil {
@@ -76,7 +91,8 @@ func (c *Code) Region(line int) (Region, bool) {
 	if line < 1 || line > c.Len() {
 		return Region{}, false
 	}
-	above, below := min(regionReach, line-1), min(regionReach, c.Len()-line)
+	above := min(regionReach, line-1)
+	below := min(regionReach, c.Len()-line)
 	return Region{Digest(c.window(line-above, line+below)), above, below}, true
 }
 
@@ -86,7 +102,8 @@ func (c *Code) Locate(r Region, near int) (int, bool) {
 	if c != nil && c.unmoved {
 		return near, true
 	}
-	first, last := 1+r.Above, c.Len()-r.Below
+	first := 1 + r.Above
+	last := c.Len() - r.Below
 	if first > last {
 		return 0, false
 	}
@@ -127,24 +144,24 @@ func (f *Finding) ShownLine(code *Code) int {
 // Anchor fingerprints the finding at a line of code, or by the file's hash if
 // that line does not exist. The fingerprint keys move to the end of the row.
 func (f *Finding) Anchor(code *Code, line int, fileHash string) {
-	f.Delete("region_sha", "region_span", "code_sha")
+	f.remove("region_sha", "region_span", "code_sha")
 	if r, ok := code.Region(line); ok {
-		f.Set("region_sha", r.SHA)
-		f.Set("region_span", []int{r.Above, r.Below})
+		f.set("region_sha", r.SHA)
+		f.set("region_span", []int{r.Above, r.Below})
 	} else if fileHash != "" {
-		f.Set("code_sha", fileHash)
+		f.set("code_sha", fileHash)
 	} else {
-		f.Set("code_sha", nil)
+		f.set("code_sha", nil)
 	}
 }
 
 // KeepAnchor gives the finding the fingerprint of another, at the row's end.
 func (f *Finding) KeepAnchor(of *Finding) {
 	kept := of.Clone()
-	f.Delete("region_sha", "region_span", "code_sha")
+	f.remove("region_sha", "region_span", "code_sha")
 	for _, key := range []string{"region_sha", "region_span", "code_sha"} {
 		if v := kept.Get(key); v.Exists() {
-			f.Set(key, v)
+			f.set(key, v)
 		}
 	}
 }
@@ -174,14 +191,24 @@ func (c *Code) Lines() []string {
 // LocateSnippet returns the line at which the finding's snippet still stands.
 // It tells where a finding is after an edit near it.
 func (f *Finding) LocateSnippet(code *Code) (int, bool) {
-	// The snippet was copied from served text, which has no byte order mark and
-	// no invalid UTF-8.
-	var source []string
+	quoted, found := f.QuoteSnippet(code)
+	return quoted.Line, found
+}
+
+// QuoteSnippet is LocateSnippet for a caller that needs to know how the snippet stands there.
+func (f *Finding) QuoteSnippet(code *Code) (Quotation, bool) {
+	// The snippet was copied from served text: a notebook's source, or bytes as escapes.
+	var data []byte
 	if code != nil {
-		source = lines.Split(code.text)
+		data = code.text
 	}
-	line, wrong := Cite(source, f.Line, f.Snippet)
-	return line, wrong == nil && f.Side != op.SideBase
+	shown, _ := sourcetext.Read(f.File, data, "")
+	quoted, wrong := Quote(shown.Lines, f.Line, f.Snippet)
+	if wrong != nil {
+		// Older snippets were copied from text without either.
+		quoted, wrong = Quote(sourcetext.Form{}.Lines(data), f.Line, f.Snippet)
+	}
+	return quoted, wrong == nil && f.Side != op.SideBase
 }
 
 // StandingRejection returns a rejection, among others, that still stands on

@@ -123,7 +123,8 @@ func TestRejectionStandsWhileItsRegionDoes(t *testing.T) {
 	if f.RejectionAt(code(strings.Replace(vector, "\tl3", "l3", 1)), 5) {
 		t.Error("it stands on a changed region")
 	}
-	if f.Set("status", "open"); f.RejectionAt(code(vector), 5) {
+	f.SetStatus("open")
+	if f.RejectionAt(code(vector), 5) {
 		t.Error("it stands after being reopened")
 	}
 }

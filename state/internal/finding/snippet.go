@@ -2,7 +2,9 @@ package finding
 
 import (
 	"fmt"
+	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
@@ -13,80 +15,157 @@ import (
 // shorter stands almost anywhere, and proves no reading.
 const minFragment = 8
 
+// maxCandidates is how many places of an ambiguous snippet are listed.
+const maxCandidates = 12
+
 // A CitationError says why a snippet was not accepted.
 type CitationError struct{ Code, Message string }
 
 func (e *CitationError) Error() string { return e.Message }
 
-// Cite checks a snippet against a file's lines and returns the line that the
-// finding belongs on: the stated one if the snippet is there, else the one
-// place where it stands. Indentation, blank lines, line ends and the gutter of
-// served source do not count.
-func Cite(source []string, line int, snippet string) (int, *CitationError) {
-	readings := [][]string{significant(snippet, false), significant(snippet, true)}
-	if len(readings[0]) == 0 {
-		return 0, &CitationError{op.CodeSnippetMissing, "snippet is needed: copy the faulty lines from the source. " + around(source, line)}
+// A Quotation is an accepted snippet.
+type Quotation struct {
+	// Line is the line that the finding belongs on.
+	Line int
+	// Text is the snippet in the source's own characters, without any gutter.
+	Text string
+	// First and Last are the lines that it spans. Whole says that it has all of each.
+	First, Last int
+	Whole       bool
+}
+
+// Quote checks a snippet against a file's lines. The finding belongs on the
+// stated line if the snippet is there, and else on the one place where it stands.
+// Indentation, blank lines, line ends and the gutter of served source do not
+// count, nor do the differences that fold removes.
+func Quote(source []string, line int, snippet string) (Quotation, *CitationError) {
+	if strings.TrimSpace(snippet) == "" {
+		message := "snippet is needed: copy the faulty lines from the source. " + around(source, line)
+		return Quotation{}, &CitationError{op.CodeSnippetMissing, message}
 	}
-	var elsewhere []int
-	for _, whole := range []bool{true, false} {
-		for _, want := range readings {
-			starts, ends := places(source, want, whole)
-			for i := range starts {
-				if starts[i] <= line && line <= ends[i] {
-					return line, nil
-				}
+	var elsewhere []match
+	for found := range matches(source, snippet) {
+		for _, m := range found {
+			if m.first <= line && line <= m.last {
+				return m.quotation(source, line), nil
 			}
-			if len(elsewhere) == 0 {
-				elsewhere = starts
-			}
+		}
+		if len(elsewhere) == 0 {
+			elsewhere = found
 		}
 	}
 	switch len(elsewhere) {
 	case 0:
 		cause := "the snippet is nowhere in the file. "
-		if tooShort(readings[1]) {
+		if tooShort(significant(withoutGutter(snippetLines(snippet)), fold)) {
 			cause = "the snippet is no whole line of the file, and too short to identify part of one. "
 		}
-		return 0, &CitationError{op.CodeSnippetNotFound, cause + around(source, line)}
+		return Quotation{}, &CitationError{op.CodeSnippetNotFound, cause + around(source, line)}
 	case 1:
-		return elsewhere[0], nil
+		return elsewhere[0].quotation(source, elsewhere[0].first), nil
 	}
-	shown := strings.Trim(fmt.Sprint(elsewhere[:min(len(elsewhere), 12)]), "[]")
-	return 0, &CitationError{op.CodeSnippetAmbiguous, fmt.Sprintf(
+	var candidates []string
+	for _, m := range elsewhere[:min(len(elsewhere), maxCandidates)] {
+		candidates = append(candidates, strconv.Itoa(m.first))
+	}
+	return Quotation{}, &CitationError{op.CodeSnippetAmbiguous, fmt.Sprintf(
 		"the snippet is not at line %d and stands %d times in the file, at lines %s; give the line that you mean",
-		line, len(elsewhere), strings.ReplaceAll(shown, " ", ", "))}
+		line, len(elsewhere), strings.Join(candidates, ", "))}
 }
 
-// Plain returns an accepted snippet as the source has it, without
-// any gutter, for the record.
-func Plain(source []string, snippet string) string {
-	for _, whole := range []bool{true, false} {
-		if starts, _ := places(source, significant(snippet, false), whole); len(starts) > 0 {
-			return strings.Trim(strings.ReplaceAll(snippet, "\r\n", "\n"), "\n")
+// Cite is Quote for a caller that needs only the line.
+func Cite(source []string, line int, snippet string) (int, *CitationError) {
+	quoted, wrong := Quote(source, line, snippet)
+	return quoted.Line, wrong
+}
+
+// A reading is one way to compare a snippet with the source.
+type reading struct {
+	// typed is the snippet's lines, and want those that count, as they are compared.
+	typed, want []string
+	// folded says that both sides are folded, and not only trimmed.
+	folded bool
+	// whole says that the snippet may not begin or end inside a line.
+	whole bool
+}
+
+// A match is a place where a reading stands, from its first line to its last.
+type match struct {
+	*reading
+	first, last int
+}
+
+// matches yields the places of each reading of a snippet, the strictest first.
+func matches(source []string, snippet string) iter.Seq[[]match] {
+	return func(yield func([]match) bool) {
+		typed := snippetLines(snippet)
+		for _, folded := range []bool{false, true} {
+			clean := strings.TrimSpace
+			if folded {
+				clean = fold
+			}
+			cleaned := mapLines(source, clean)
+			for _, whole := range []bool{true, false} {
+				for _, lines := range [][]string{typed, withoutGutter(typed)} {
+					r := &reading{typed: lines, want: significant(lines, clean), folded: folded, whole: whole}
+					if !yield(r.places(cleaned)) {
+						return
+					}
+				}
+			}
 		}
 	}
-	list := snippetLines(snippet)
-	for i, line := range list {
-		list[i] = stripGutter(line)
+}
+
+func (m match) quotation(source []string, line int) Quotation {
+	return Quotation{Line: line, Text: m.text(source), First: m.first, Last: m.last, Whole: m.whole}
+}
+
+// text returns what the record keeps of a match. An exact copy is the source's text already.
+func (m match) text(source []string) string {
+	if !m.folded {
+		return strings.Trim(strings.Join(m.typed, "\n"), "\n")
 	}
-	return strings.Trim(strings.Join(list, "\n"), "\n")
+	quoted := slices.Clone(source[m.first-1 : m.last])
+	if m.whole {
+		return strings.Join(quoted, "\n")
+	}
+	head := m.want[0]
+	if len(m.want) == 1 {
+		at := strings.Index(fold(quoted[0]), head)
+		start, end := unfold(quoted[0], at, at+len(head))
+		return quoted[0][start:end]
+	}
+	length := len(fold(quoted[0]))
+	start, _ := unfold(quoted[0], length-len(head), length)
+	quoted[0] = quoted[0][start:]
+	last := len(quoted) - 1
+	_, end := unfold(quoted[last], 0, len(m.want[len(m.want)-1]))
+	quoted[last] = quoted[last][:end]
+	return strings.Join(quoted, "\n")
 }
 
 func snippetLines(snippet string) []string {
 	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(snippet), "\n")
 }
 
-// significant returns the snippet's non-blank lines, trimmed.
-func significant(snippet string, gutter bool) []string {
-	list := snippetLines(snippet)
-	for i, line := range list {
-		if gutter {
-			line = stripGutter(line)
-		}
-		list[i] = strings.TrimSpace(line)
+func mapLines(lines []string, change func(string) string) []string {
+	changed := make([]string, len(lines))
+	for i, line := range lines {
+		changed[i] = change(line)
 	}
-	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
+	return changed
 }
+
+// significant returns the lines that are not blank once they are cleaned.
+func significant(lines []string, clean func(string) string) []string {
+	return slices.DeleteFunc(mapLines(lines, clean), func(line string) bool { return line == "" })
+}
+
+func withoutGutter(lines []string) []string { return mapLines(lines, stripGutter) }
+
+// HasGutter reports whether a line begins as those of served source do.
+func HasGutter(line string) bool { return strings.Contains(line, "\t") && stripGutter(line) != line }
 
 // stripGutter removes a leading "12\t", "+12\t" or "-12\t". A blank line's tab
 // is often trimmed away, so a bare number counts too.
@@ -99,32 +178,33 @@ func stripGutter(line string) string {
 	return text
 }
 
-// places returns the first and last line of each place where want stands. If
-// not whole, want may begin and end inside a line.
-func places(source, want []string, whole bool) (starts, ends []int) {
-	if len(want) == 0 || !whole && tooShort(want) {
-		return nil, nil
+// places returns where the reading stands in a source that was cleaned as it was.
+func (r *reading) places(source []string) []match {
+	if len(r.want) == 0 || !r.whole && tooShort(r.want) {
+		return nil
 	}
+	var found []match
 	for start := range source {
-		if end, ok := matchAt(source, start, want, whole); ok {
-			starts, ends = append(starts, start+1), append(ends, end+1)
+		if end, ok := matchAt(source, start, r.want, r.whole); ok {
+			found = append(found, match{reading: r, first: start + 1, last: end + 1})
 		}
 	}
-	return starts, ends
+	return found
 }
 
 func tooShort(fragment []string) bool { return len(strings.Join(fragment, "")) < minFragment }
 
 func matchAt(source []string, at int, want []string, whole bool) (end int, ok bool) {
 	for i, w := range want {
-		for i > 0 && at < len(source) && strings.TrimSpace(source[at]) == "" {
+		for i > 0 && at < len(source) && source[at] == "" {
 			at++
 		}
 		if at == len(source) {
 			return 0, false
 		}
-		line := strings.TrimSpace(source[at])
-		first, last := i == 0, i == len(want)-1
+		line := source[at]
+		first := i == 0
+		last := i == len(want)-1
 		switch {
 		case whole, !first && !last:
 			ok = line == w

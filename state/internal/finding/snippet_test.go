@@ -49,16 +49,16 @@ func TestCiteAccepts(t *testing.T) {
 		"gutter of a blank line":   {5, "5\t}\n6\n7\tif err := f.Sync()", 5, "}\n\nif err := f.Sync()"},
 		"source like a gutter":     {1, "12\tapples", 10, "12\tapples"},
 		"the same, with a gutter":  {10, "10\t12\tapples\n11\t42", 10, "12\tapples\n42"},
-		"the same, meant as one":   {12, "12\tapples", 12, "12\tapples"},
+		"the same, meant as one":   {12, "12\tapples", 12, "apples"},
 		"source that is a number":  {1, "42", 11, "42"},
 		"short whole line":         {9, "}", 9, "}"},
 		"fragment":                 {1, "f.Sync()", 7, "f.Sync()"},
 		"fragment over two lines":  {1, "open(name)\nif err", 2, "open(name)\nif err"},
 		"fragment at its line":     {7, "err != nil {", 7, "err != nil {"},
 	} {
-		got, wrong := finding.Cite(source, c.line, c.snippet)
-		if plain := finding.Plain(source, c.snippet); wrong != nil || got != c.want || plain != c.plain {
-			t.Errorf("%s: line %d, recorded as %q, %v; want line %d, %q", name, got, plain, wrong, c.want, c.plain)
+		got, wrong := finding.Quote(source, c.line, c.snippet)
+		if wrong != nil || got.Line != c.want || got.Text != c.plain {
+			t.Errorf("%s: line %d, recorded as %q, %v; want line %d, %q", name, got.Line, got.Text, wrong, c.want, c.plain)
 		}
 	}
 }
@@ -94,10 +94,60 @@ func TestServedLinesAreAlwaysAccepted(t *testing.T) {
 		for i, line := range text[from-1 : rapid.IntRange(from, len(text)).Draw(t, "to")] {
 			fmt.Fprintf(&served, "%s%d\t%s%s", sign, from+i, line, end)
 		}
-		for _, snippet := range []string{served.String(), finding.Plain(text, served.String())} {
+		stored, _ := finding.Quote(text, from, served.String())
+		for _, snippet := range []string{served.String(), stored.Text} {
 			if got, wrong := finding.Cite(text, from, snippet); wrong != nil || got != from {
 				t.Fatalf("%q: line %d, %v", snippet, got, wrong)
 			}
 		}
 	})
+}
+
+var typeset = []string{
+	1: "\tsay(\u201cit\u2019s done\u201d) \u2014 at last\u2026",
+	2: "total\t=  price\u00a0*\u202fcount",
+	3: "is\u200bAdmin = \ufefftrue",
+	4: "name = 'cafe\u0301 ferm\u00e9'",
+	5: "area = side\u00b2 + margin",
+	6: "mark(\u2018twin\u2019)",
+	7: "mark('twin')",
+	8: "\u200b",
+	9: "bad \xff\xcc byte \u2013 here",
+}[1:]
+
+func TestQuoteForgivesWhatCannotBeCopied(t *testing.T) {
+	for name, c := range map[string]struct {
+		line    int
+		snippet string
+		want    finding.Quotation
+	}{
+		"quotes and dashes":     {1, `say("it's done") - at last...`, finding.Quotation{Line: 1, Text: typeset[0]}},
+		"white space":           {2, "total = price * count", finding.Quotation{Line: 2, Text: typeset[1]}},
+		"no width":              {1, "isAdmin = true", finding.Quotation{Line: 3, Text: typeset[2]}},
+		"normal forms":          {4, "name = 'caf\u00e9 ferme\u0301'", finding.Quotation{Line: 4, Text: typeset[3]}},
+		"with a gutter":         {2, "2\ttotal = price * count", finding.Quotation{Line: 2, Text: typeset[1]}},
+		"part of a line":        {1, `"it's done"`, finding.Quotation{Line: 1, Text: "\u201cit\u2019s done\u201d"}},
+		"part that has accents": {4, "= 'caf\u00e9", finding.Quotation{Line: 4, Text: "= 'cafe\u0301"}},
+		"part of two lines":     {2, "* count\nisAdmin", finding.Quotation{Line: 2, Text: "*\u202fcount\nis\u200bAdmin"}},
+		"the snippet is curly":  {7, "mark(\u2018twin\u2019)", finding.Quotation{Line: 7, Text: typeset[6]}},
+		"the stated twin":       {6, "mark('twin')", finding.Quotation{Line: 6, Text: typeset[5]}},
+		"else the exact twin":   {1, "mark('twin')", finding.Quotation{Line: 7, Text: typeset[6]}},
+		"over an unseen line":   {7, "mark('twin')\nbad", finding.Quotation{Line: 7, Text: "mark('twin')\n\u200b\nbad"}},
+		"after broken bytes":    {9, "byte - here", finding.Quotation{Line: 9, Text: "byte \u2013 here"}},
+	} {
+		if got, wrong := finding.Quote(typeset, c.line, c.snippet); wrong != nil || got.Line != c.want.Line || got.Text != c.want.Text {
+			t.Errorf("%s: got %#v, %v; want %#v", name, got, wrong, c.want)
+		}
+	}
+}
+
+func TestQuoteRefusesWhatReallyDiffers(t *testing.T) {
+	for _, snippet := range []string{
+		`say('it's done')`, "total=price*count", "total = price + count", "is Admin = true", "isadmin = true",
+		"name = 'cafe ferme'", "name = 'caf\u00e9 ferm\u00e8'", "area = side2 + margin", "\u200b\u200b\u200b",
+	} {
+		if got, wrong := finding.Quote(typeset, 1, snippet); wrong == nil || wrong.Code != op.CodeSnippetNotFound {
+			t.Errorf("%q: got %#v, %v", snippet, got, wrong)
+		}
+	}
 }

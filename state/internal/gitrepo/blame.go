@@ -57,7 +57,8 @@ func (r *Repo) Blame(ctx context.Context, commit, path string, set lines.Set) ([
 // parseBlame reads groups of lines, and keeps those in set. A group is
 // "id oldline line count", and the first of a commit is followed by its details.
 func (r *Repo) parseBlame(out string, set lines.Set) ([]Origin, error) {
-	entries, spans := make(map[string]*Entry), make(map[string][]lines.Range)
+	entries := make(map[string]*Entry)
+	spans := make(map[string][]lines.Range)
 	current := new(Entry)
 	for _, line := range split(out, "\n") {
 		switch key, value, _ := strings.Cut(line, " "); {
@@ -75,7 +76,8 @@ func (r *Repo) parseBlame(out string, set lines.Set) ([]Origin, error) {
 			if entries[key] == nil {
 				entries[key] = &Entry{ID: key}
 			}
-			current, spans[key] = entries[key], append(spans[key], lines.Range{From: first, To: first + count - 1})
+			current = entries[key]
+			spans[key] = append(spans[key], lines.Range{From: first, To: first + count - 1})
 		}
 	}
 	var origins []Origin

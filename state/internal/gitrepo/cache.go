@@ -1,6 +1,7 @@
 package gitrepo
 
 import (
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"maps"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // The cache's file is worth loading for a scan of manyFiles, or for one largeFile.
@@ -86,7 +89,8 @@ func (c *cache) load() {
 			c.changed = c.changed || records[path] != r
 			records[path] = r
 		}
-		c.records, c.loaded = records, true
+		c.records = records
+		c.loaded = true
 	})
 }
 
@@ -112,20 +116,25 @@ func writeCache(file string, data []byte) {
 	if err != nil {
 		return
 	}
+	data = append(data, thisBuild()...)
 	_, err = temp.Write(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
-	if temp.Close() != nil || err != nil || os.Rename(temp.Name(), file) != nil {
+	if temp.Close() != nil || err != nil || robustio.Rename(temp.Name(), file) != nil {
 		os.Remove(temp.Name())
 	}
 }
 
-// readCache returns what writeCache was given, or nothing if that is damaged.
+// readCache returns what writeCache was given, or nothing if that is damaged or another build's.
 func readCache(file string) []byte {
 	data, _ := os.ReadFile(file)
 	end := len(data) - crc32.Size
 	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		return nil
 	}
-	return data[:end]
+	data, ours := bytes.CutSuffix(data[:end], thisBuild())
+	if !ours {
+		return nil
+	}
+	return data
 }
 
 // The file is cacheHeader and the records. A record is a path
@@ -168,7 +177,8 @@ func decodeRecords(data []byte) map[string]record {
 			return map[string]record{}
 		}
 		for i := range n {
-			n[i], rest = int64(binary.LittleEndian.Uint64([]byte(rest[:8]))), rest[8:]
+			n[i] = int64(binary.LittleEndian.Uint64([]byte(rest[:8])))
+			rest = rest[8:]
 		}
 		records[path] = record{
 			blob:  blob,

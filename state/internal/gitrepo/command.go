@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -55,6 +56,7 @@ var keptEnv = []string{
 // A command is one run of git. Its args, stdin and output hold names as package
 // filename spells them; its dir, options and env, and a stream, hold them raw.
 type command struct {
+	repo    *Repo // the working tree that it is pinned to, if any
 	dir     string
 	options []string // for git itself
 	args    []string // the subcommand and its arguments
@@ -66,7 +68,7 @@ type command struct {
 // git returns a command pinned to r, so that it cannot stray into an enclosing
 // repository if r is deleted.
 func (r *Repo) git(args ...string) command {
-	return command{dir: r.Root, options: []string{"--git-dir", r.GitDir, "--work-tree", r.Root}, args: args}
+	return command{repo: r, dir: r.Root, options: []string{"--git-dir", r.GitDir, "--work-tree", r.Root}, args: args}
 }
 
 // reading returns c with lines on its standard input.
@@ -109,13 +111,25 @@ func (c command) output(ctx context.Context) (string, error) {
 
 // stream runs c while consume reads what it prints.
 func (c command) stream(ctx context.Context, consume func(stdout io.Reader) error) error {
+	if w, ok := ctx.Value(witnessKey{}).(*Witness); ok {
+		return w.hear(ctx, c, consume)
+	}
+	if c.storesByReading() {
+		discarded, err := os.MkdirTemp("", "finecomb-objects-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(discarded)
+		c.env = append(c.repo.storingIn(discarded), c.env...)
+	}
 	words := slices.Concat(safeOptions, c.options)
 	for _, arg := range c.args {
 		words = append(words, filename.Raw(arg))
 	}
 	cmd := exec.CommandContext(ctx, "git", words...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stderr = c.dir, &stderr
+	cmd.Dir = c.dir
+	cmd.Stderr = &stderr
 	cmd.Env = slices.Concat(slices.DeleteFunc(cmd.Environ(), droppedEnv), safeEnv, c.env)
 	cmd.WaitDelay = 2 * time.Second // a filter can outlive git and hold its pipes open
 	if c.stdin != "" {
@@ -140,7 +154,12 @@ func (c command) stream(ctx context.Context, consume func(stdout io.Reader) erro
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return &commandError{name: c.args[0], stderr: filename.Spell(strings.TrimSpace(stderr.String())), err: err}
+		failure := &commandError{name: c.args[0], stderr: filename.Spell(strings.TrimSpace(stderr.String())), err: err}
+		if lacksOption(failure) && failure.name != "version" {
+			failure.stderr, _, _ = strings.Cut(failure.stderr, "\nusage: ")
+			return blameVersion(ctx, failure)
+		}
+		return failure
 	}
 	return consumeErr
 }

@@ -56,7 +56,8 @@ func (r *Repo) Commits(ctx context.Context, revs []string) (map[string]Commit, e
 		header := strings.Split(fields[0], " ")
 		commit := Commit{ID: header[0], Parents: header[1:]}
 		var changes []Change
-		if changes, fields, err = parseChanges(fields[1:]); err != nil {
+		changes, fields, err = parseChanges(fields[1:])
+		if err != nil {
 			return nil, err
 		}
 		for _, change := range changes {
@@ -74,13 +75,16 @@ func (r *Repo) Commits(ctx context.Context, revs []string) (map[string]Commit, e
 // empty tree. If a partial clone lacks the content to compare, only files that
 // moved unchanged count as renamed.
 func (r *Repo) Changes(ctx context.Context, base, tip string) ([]Change, error) {
-	trees, err := r.resolveAll(ctx, "tree", cmp.Or(base, r.format.emptyID("tree")), tip)
-	if err != nil {
-		return nil, err
-	}
+	revs := []string{cmp.Or(base, r.format.emptyID("tree")), tip}
+	return withTrees(ctx, r, revs, func(trees []string) ([]Change, error) {
+		return r.treeChanges(ctx, trees[0], trees[1])
+	})
+}
+
+func (r *Repo) treeChanges(ctx context.Context, base, tip string) ([]Change, error) {
 	diff := func(renames string) (string, error) {
 		// -l restores git's default over diff.renameLimit.
-		return r.diffTree(renames, "-l1000", "--end-of-options", trees[0], trees[1], "--").output(ctx)
+		return r.diffTree(renames, "-l1000", "--end-of-options", base, tip, "--").output(ctx)
 	}
 	out, err := diff("--find-renames")
 	if exited(err, exitFatal) {
@@ -101,7 +105,8 @@ func (r *Repo) diffTree(args ...string) command {
 // ":oldmode mode oldblob blob status" and a path, or two paths for a rename.
 func parseChanges(fields []string) (changes []Change, rest []string, err error) {
 	for len(fields) > 0 && strings.HasPrefix(fields[0], ":") {
-		record, paths := strings.Fields(fields[0][1:]), 1
+		record := strings.Fields(fields[0][1:])
+		paths := 1
 		if strings.Contains(fields[0], " R") {
 			paths = 2
 		}
@@ -113,10 +118,12 @@ func parseChanges(fields []string) (changes []Change, rest []string, err error) 
 			change.OldPath = fields[1]
 		}
 		if mode := record[0]; isFile(mode) {
-			change.OldBlob, change.Symlink = record[2], mode == modeSymlink
+			change.OldBlob = record[2]
+			change.Symlink = mode == modeSymlink
 		}
 		if mode := record[1]; isFile(mode) {
-			change.Blob, change.Symlink = record[3], mode == modeSymlink
+			change.Blob = record[3]
+			change.Symlink = mode == modeSymlink
 		}
 		if change.Blob != "" || change.OldBlob != "" {
 			changes = append(changes, change)

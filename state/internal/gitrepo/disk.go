@@ -42,7 +42,8 @@ func (r *Repo) parallel(ctx context.Context, n int, fn func(d *disk, i int) erro
 	for range workers {
 		group.Go(func() error {
 			// Neighbours share directories, so a worker takes a run of them.
-			d, run := r.disk(), min(64, 1+n/(8*workers))
+			d := r.disk()
+			run := min(64, 1+n/(8*workers))
 			for ctx.Err() == nil {
 				end := int(taken.Add(int64(run)))
 				for i := end - run; i < min(end, n); i++ {

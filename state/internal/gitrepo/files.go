@@ -11,11 +11,7 @@ import (
 // FilesAt returns the content of the regular files of a commit whose paths keep
 // accepts. Files with the same content share one slice.
 func (r *Repo) FilesAt(ctx context.Context, commit string, keep func(path string) bool) (map[string][]byte, error) {
-	trees, err := r.resolveAll(ctx, "tree", commit)
-	if err != nil {
-		return nil, err
-	}
-	out, err := r.git("ls-tree", "-r", "-z", "--full-tree", trees[0]).output(ctx)
+	out, err := r.listTree(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -39,4 +35,22 @@ func (r *Repo) FilesAt(ctx context.Context, commit string, keep func(path string
 		files[path] = content
 	}
 	return files, nil
+}
+
+// listTree returns what ls-tree prints for all the entries of a commit.
+func (r *Repo) listTree(ctx context.Context, commit string) (string, error) {
+	return withTrees(ctx, r, []string{commit}, func(trees []string) (string, error) {
+		return r.memo(ctx).listing(trees[0], func() (string, error) {
+			return r.git("ls-tree", "-r", "-z", "--full-tree", trees[0]).output(ctx)
+		})
+	})
+}
+
+// MustHaveContent fails with ErrMissingContent if the clone lacks any file of a commit, given by its full id.
+func (r *Repo) MustHaveContent(ctx context.Context, commit string) error {
+	out, err := r.git("rev-list", "--objects", "--no-walk", "--missing=print", "--quiet", "--end-of-options", commit).output(ctx)
+	if err == nil && out != "" {
+		return fmt.Errorf("the files of %s: %w", commit, ErrMissingContent)
+	}
+	return err
 }

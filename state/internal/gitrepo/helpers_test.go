@@ -11,6 +11,8 @@ import (
 	"github.com/finecomb/finecomb/state/internal/gittest"
 )
 
+func TestMain(m *testing.M) { gittest.Main(m) }
+
 // must unwraps a result; the panic's trace points at the failed call.
 func must[T any](value T, err error) T {
 	check(err)

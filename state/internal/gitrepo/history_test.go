@@ -98,6 +98,34 @@ func TestRanges(t *testing.T) {
 	failsWith(t, "an option as base", err, ErrUnknownRevision)
 }
 
+func TestFullIDsAnswerAsNamesDo(t *testing.T) {
+	t.Parallel()
+	g := gittest.New(t)
+	g.Write("a", "one\n")
+	first := g.Commit("first")
+	g.Write("a", "two\n")
+	second := g.Commit("second")
+	g.Git("tag", "--message", "tagged", "v2")
+	ctx, r := t.Context(), open(t, g.Dir)
+	all := func(string) bool { return true }
+	for name, read := range map[string]func(base, tip string) (any, error){
+		"Changes":     func(base, tip string) (any, error) { return r.Changes(ctx, base, tip) },
+		"Patches":     func(base, tip string) (any, error) { return r.Patches(ctx, base, tip) },
+		"FilesAt":     func(_, tip string) (any, error) { return r.FilesAt(ctx, tip, all) },
+		"Fingerprint": func(_, tip string) (any, error) { return r.Fingerprint(ctx, tip, all) },
+	} {
+		want := must(read("HEAD~", "HEAD"))
+		equal(t, name+" of a commit", must(read(first, second)), want)
+		equal(t, name+" of a tag", must(read(first, g.Git("rev-parse", "v2"))), want)
+		for _, id := range []string{strings.Repeat("1", 40), g.Git("rev-parse", "HEAD:a")} {
+			_, err := read(first, id)
+			failsWith(t, name+" of "+id, err, ErrUnknownRevision)
+			_, err = read(id, id)
+			failsWith(t, name+" from and to "+id, err, ErrUnknownRevision)
+		}
+	}
+}
+
 func TestHead(t *testing.T) {
 	t.Parallel()
 	g := gittest.New(t)
@@ -112,6 +140,16 @@ func TestHead(t *testing.T) {
 	g.Git("switch", "--detach")
 	commit, branch, err = r.Head(ctx)
 	equal(t, "detached", []any{commit, branch, err}, []any{id, "", nil})
+
+	g.Git("switch", "--create", "topic/a")
+	g.Write("HEAD", "a file\n")
+	tip := g.Commit("second")
+	commit, branch, err = r.Head(ctx)
+	equal(t, "beside a file named HEAD", []any{commit, branch, err}, []any{tip, "topic/a", nil})
+
+	g.Git("update-ref", "refs/tags/HEAD", id)
+	commit, branch, err = r.Head(ctx)
+	equal(t, "beside a tag named HEAD", []any{commit, branch, err}, []any{tip, "topic/a", nil})
 }
 
 func TestChangesAndBlobs(t *testing.T) {

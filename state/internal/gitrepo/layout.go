@@ -57,8 +57,8 @@ func (r *Repo) NotCheckedOut(ctx context.Context, dir string) ([]string, error) 
 
 // Submodules returns the sorted paths of the submodules.
 func (t *Tree) Submodules(ctx context.Context) ([]string, error) {
-	if !t.Has(".gitmodules") {
-		return nil, nil
+	if t.commit != "" || !t.Has(".gitmodules") {
+		return t.submodules, nil
 	}
 	out, err := t.repo.git("ls-files", "-z", "--stage").output(ctx)
 	var paths []string

@@ -123,7 +123,8 @@ type renames map[string]string
 // commit's parent.
 func (m renames) follow(fields []string) (files, rest []string) {
 	for len(fields) > 0 && !strings.Contains(fields[0], " ") {
-		status, paths := strings.TrimPrefix(fields[0], "\n"), 1
+		status := strings.TrimPrefix(fields[0], "\n")
+		paths := 1
 		if strings.HasPrefix(status, "R") {
 			paths = 2
 		}
@@ -138,7 +139,8 @@ func (m renames) follow(fields []string) (files, rest []string) {
 		if paths == 2 {
 			m[fields[1]] = name
 		}
-		files, fields = append(files, name), fields[paths+1:]
+		files = append(files, name)
+		fields = fields[paths+1:]
 	}
 	slices.Sort(files)
 	return slices.Compact(files), fields
@@ -148,7 +150,8 @@ func (m renames) follow(fields []string) (files, rest []string) {
 // git is not asked, because it finds some date in any text: "banana" is now, and
 // "3 mos ago" is the third of this month.
 func parseSince(since string, now time.Time) (int64, error) {
-	if since = strings.TrimSpace(since); since == "" {
+	since = strings.TrimSpace(since)
+	if since == "" {
 		return 0, nil
 	}
 	start, ok := parseAge(since, now)

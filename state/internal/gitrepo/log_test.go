@@ -81,6 +81,9 @@ func TestLogIgnoresSettingsAndOddNames(t *testing.T) {
 }
 
 func TestLogOfIncompleteClones(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	t.Parallel()
 	g := gittest.New(t)
 	g.Git("config", "uploadpack.allowFilter", "true")

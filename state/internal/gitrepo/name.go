@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,15 +34,21 @@ func (r *Repo) Relative(name string) string {
 // whether space or a backslash is part of a file's real name.
 func (r *Repo) Name(typed string) string {
 	name := strings.TrimSpace(typed)
-	if name != typed || strings.Contains(typed, `\`) {
+	if needsDisk(typed) {
 		if _, err := os.Lstat(filepath.Join(r.Root, filename.Raw(typed))); err == nil && filepath.IsLocal(typed) && runtime.GOOS != "windows" {
 			return path.Clean(typed)
 		}
 	}
-	if name = path.Clean(strings.ReplaceAll(r.Relative(name), `\`, "/")); name == "." {
+	name = path.Clean(strings.ReplaceAll(r.Relative(name), `\`, "/"))
+	if name == "." {
 		return typed
 	}
 	return name
+}
+
+// needsDisk reports whether a typed name has space or a backslash that may be part of it.
+func needsDisk(typed string) bool {
+	return strings.TrimSpace(typed) != typed || strings.Contains(typed, `\`)
 }
 
 // Name returns the path that git would use for a path as people type it:
@@ -54,7 +61,7 @@ func (t *Tree) Name(typed string) string {
 	if raw, err := strconv.Unquote(typed); err == nil && t.Holds(filename.Spell(raw)) {
 		return path.Clean(filename.Spell(raw))
 	}
-	name := path.Clean(t.repo.Relative(strings.TrimSpace(typed)))
+	name := path.Clean(t.relative(strings.TrimSpace(typed)))
 	if !t.Holds(name) {
 		name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
 	}
@@ -62,4 +69,13 @@ func (t *Tree) Name(typed string) string {
 		return ""
 	}
 	return name
+}
+
+// RelativeAll is Relative for each of some names or patterns.
+func (r *Repo) RelativeAll(names []string) []string {
+	names = slices.Clone(names)
+	for i, name := range names {
+		names[i] = r.Relative(name)
+	}
+	return names
 }

@@ -15,7 +15,7 @@ import (
 // A Patch is a change to one file, line by line.
 type Patch struct {
 	Change
-	Binary    bool // by its content; it has no counts or hunks
+	Binary    bool // by its content, or over MaxDiffBytes; it has no counts or hunks
 	Submodule bool // on either side, where it has no blob; it has no hunks
 	// Hidden marks text that the tip's attributes call binary or -diff. Its counts
 	// and hunks are given all the same, but git and forges show none.
@@ -40,10 +40,13 @@ func (p Patch) Commentable(line int, old bool) bool {
 // Patches compares two revisions as git does by default, with renames. An empty
 // base is the empty tree.
 func (r *Repo) Patches(ctx context.Context, base, tip string) ([]Patch, error) {
-	trees, err := r.resolveAll(ctx, "tree", cmp.Or(base, r.format.emptyID("tree")), tip)
-	if err != nil {
-		return nil, err
-	}
+	revs := []string{cmp.Or(base, r.format.emptyID("tree")), tip}
+	return withTrees(ctx, r, revs, func(trees []string) ([]Patch, error) {
+		return r.treePatches(ctx, trees[0], trees[1])
+	})
+}
+
+func (r *Repo) treePatches(ctx context.Context, base, tip string) ([]Patch, error) {
 	plain, err := r.plain()
 	if err != nil {
 		return nil, err
@@ -51,7 +54,7 @@ func (r *Repo) Patches(ctx context.Context, base, tip string) ([]Patch, error) {
 	defer plain.remove()
 	// Without context git takes a shortcut that can place a change elsewhere.
 	out, err := plain.git("diff-tree", "-r", "-z", "--raw", "--numstat", "--patch", "--unified=3", "--no-abbrev",
-		"--find-renames", "-l1000", "--ignore-submodules=none", trees[0], trees[1], "--").output(ctx)
+		"--find-renames", "-l1000", "--ignore-submodules=none", base, tip, "--").with(bigFilesAreBinary).output(ctx)
 	if err != nil || out == "" {
 		return nil, explainMissing(err)
 	}
@@ -59,31 +62,25 @@ func (r *Repo) Patches(ctx context.Context, base, tip string) ([]Patch, error) {
 	if err != nil {
 		return nil, fmt.Errorf("git diff-tree: %w", err)
 	}
-	if err := plain.markHidden(ctx, trees[1], patches); err != nil {
+	if err := r.markHidden(ctx, tip, patches); err != nil {
 		return nil, err
 	}
 	return patches, nil
 }
 
 // markHidden sets Hidden by the attributes in tree.
-func (p plainRepo) markHidden(ctx context.Context, tree string, patches []Patch) error {
-	if err := p.git("read-tree", tree).run(ctx); err != nil {
-		return err
-	}
+func (r *Repo) markHidden(ctx context.Context, tree string, patches []Patch) error {
 	var paths []string
 	for _, patch := range patches {
 		paths = append(paths, patch.Path, cmp.Or(patch.OldPath, patch.Path))
 	}
-	out, err := p.git("check-attr", "--cached", "-z", "--stdin", "diff").readingRecords(sortedSet(paths), "\x00").output(ctx)
+	all, err := r.AttributesAt(ctx, tree, paths, "diff")
 	if err != nil {
 		return err
 	}
-	hidden := make(map[string]bool)
-	for fields := split(out, "\x00"); len(fields) >= 3; fields = fields[3:] { // path, attribute, value
-		hidden[fields[0]] = fields[2] == "unset"
-	}
+	hidden := func(path string) bool { return all[path]["diff"] == "unset" }
 	for i, patch := range patches {
-		patches[i].Hidden = len(patch.Hunks) > 0 && !patch.Symlink && (hidden[patch.Path] || hidden[patch.OldPath])
+		patches[i].Hidden = len(patch.Hunks) > 0 && !patch.Symlink && (hidden(patch.Path) || hidden(patch.OldPath))
 	}
 	return nil
 }
@@ -97,7 +94,8 @@ func parsePatches(out string) ([]Patch, error) {
 	diffs := strings.Split("\n"+text, "\ndiff --git ")[1:]
 	var patches []Patch
 	for len(fields) > 0 && strings.HasPrefix(fields[0], ":") {
-		width, parts := 2, 1
+		width := 2
+		parts := 1
 		if strings.Contains(fields[0], " R") {
 			width = 3
 		} else if strings.HasSuffix(fields[0], " T") {
@@ -110,11 +108,14 @@ func parsePatches(out string) ([]Patch, error) {
 		if err != nil {
 			return nil, err
 		}
-		patches, fields, diffs = append(patches, patch), fields[width:], diffs[parts:]
+		patches = append(patches, patch)
+		fields = fields[width:]
+		diffs = diffs[parts:]
 	}
 	for i := range patches {
 		var err error
-		if fields, err = patches[i].readCounts(fields); err != nil {
+		fields, err = patches[i].readCounts(fields)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +132,8 @@ func parsePatch(record, diffs []string) (Patch, error) {
 		return Patch{}, err
 	}
 	p := Patch{Submodule: slices.Contains(strings.Fields(record[0][1:]), modeSubmodule)}
-	if p.Path = record[len(record)-1]; len(changes) > 0 {
+	p.Path = record[len(record)-1]
+	if len(changes) > 0 {
 		p.Change = changes[0]
 	} else if len(record) == 3 {
 		p.OldPath = record[1]
@@ -161,7 +163,9 @@ func (p *Patch) readCounts(fields []string) (rest []string, err error) {
 		return nil, fmt.Errorf("no counts for %q", p.Path)
 	}
 	if strings.HasPrefix(fields[0], "-\t") {
-		p.Binary, p.Hunks, p.Shown = true, nil, nil
+		p.Binary = true
+		p.Hunks = nil
+		p.Shown = nil
 	} else if _, err := fmt.Sscan(fields[0], &p.Added, &p.Deleted); err != nil {
 		return nil, fmt.Errorf("counts %q: %w", fields[0], err)
 	}

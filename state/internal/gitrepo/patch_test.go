@@ -74,6 +74,9 @@ func TestPatches(t *testing.T) {
 }
 
 func TestPatchesAgreeWithGit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	t.Parallel()
 	g, random := gittest.New(t), rand.New(rand.NewPCG(1, 2))
 	words := []string{"", "}", "\treturn", "func f() {", "-- a", "++ b", "cr\r", `\ c`}

@@ -52,7 +52,7 @@ func (t *Tree) Each(ctx context.Context, paths []string, limit int, fn func(path
 // read returns a tracked file's content, which is valid until d is next used.
 func (d *disk) read(e entry, limit int) ([]byte, error) {
 	err := fs.ErrNotExist
-	if e.blob != "" {
+	if e.blob != "" && !e.frozen {
 		err = d.checkRegular(e.path)
 	}
 	if err == nil {
@@ -85,7 +85,8 @@ func (d *disk) fill(name string, limit int) error {
 func (r *Repo) readIndexed(ctx context.Context, entries []entry, limit int, fn func(path string, data []byte)) error {
 	var buf []byte
 	return r.eachIndexed(ctx, entries, func(sharing []entry, size int64, content io.Reader) (err error) {
-		if buf, err = readInto(buf, content, size, limit); err != nil {
+		buf, err = readInto(buf, content, size, limit)
+		if err != nil {
 			return err
 		}
 		for _, e := range sharing {
@@ -121,7 +122,8 @@ func (r *Repo) eachIndexed(ctx context.Context, entries []entry, fn func(sharing
 // is positive, reusing buf.
 func readInto(buf []byte, content io.Reader, size int64, limit int) ([]byte, error) {
 	if limit > 0 {
-		content, size = io.LimitReader(content, int64(limit)), min(size, int64(limit))
+		content = io.LimitReader(content, int64(limit))
+		size = min(size, int64(limit))
 	}
 	b := bytes.NewBuffer(buf[:0])
 	b.Grow(int(size) + bytes.MinRead)

@@ -9,34 +9,6 @@ import (
 	"strings"
 )
 
-// A Remote is a configured remote repository.
-type Remote struct {
-	Name string
-	URL  string // as configured, before insteadOf; it may hold credentials
-}
-
-// Remotes returns origin and then the other remotes, in the order configured.
-func (r *Repo) Remotes(ctx context.Context) ([]Remote, error) {
-	out, err := r.git("config", "-z", "--get-regexp", `^remote\..+\.url$`).output(ctx)
-	if err != nil && !exited(err, exitNo) {
-		return nil, err
-	}
-	var remotes []Remote
-	for _, record := range split(out, "\x00") {
-		key, url, _ := strings.Cut(record, "\n")
-		remote := Remote{Name: strings.TrimSuffix(strings.TrimPrefix(key, "remote."), ".url"), URL: url}
-		switch {
-		case slices.ContainsFunc(remotes, func(seen Remote) bool { return seen.Name == remote.Name }):
-			// git fetches from the first URL.
-		case remote.Name == "origin":
-			remotes = slices.Insert(remotes, 0, remote)
-		default:
-			remotes = append(remotes, remote)
-		}
-	}
-	return remotes, nil
-}
-
 // Fetch copies refs of a remote, the keys of refs, to private refs, its values.
 // It writes no other ref, and a shallow clone keeps its boundary. It never
 // prompts, and gives up after 20 seconds of silence or 45 in all. A ref that the
@@ -45,17 +17,7 @@ func (r *Repo) Fetch(ctx context.Context, remote string, refs map[string]string)
 	if len(refs) == 0 {
 		return nil // git would fetch what is configured
 	}
-	c := r.git("fetch", "--progress", "--atomic", "--refmap=", "--no-tags", "--no-prune", "--no-prune-tags",
-		"--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--no-write-commit-graph",
-		"--no-filter", // a partial clone needs the new files too
-		"--end-of-options", remote,
-	).with(patientLocks...).with(
-		"fetch.unpackLimit=1", // unpacking reports no progress
-		"fetch.bundleURI=",
-	)
-	if !strings.ContainsAny(remote, ":=") { // a name, not a URL
-		c = c.with("remote." + remote + ".followRemoteHEAD=never")
-	}
+	var refspecs []string
 	for _, theirs := range slices.Sorted(maps.Keys(refs)) {
 		if err := checkRefName(theirs); err != nil {
 			return err
@@ -63,7 +25,41 @@ func (r *Repo) Fetch(ctx context.Context, remote string, refs map[string]string)
 		if err := checkPrivateRef(refs[theirs]); err != nil {
 			return err
 		}
-		c.args = append(c.args, "+"+theirs+":"+refs[theirs])
+		refspecs = append(refspecs, "+"+theirs+":"+refs[theirs])
+	}
+	return r.fetch(ctx, remote, refspecs)
+}
+
+// Deepen has a shallow clone fetch that many more generations of the history of some
+// commits, given by full id, within the limits of [Repo.Fetch]. It writes no ref.
+// It reports false if their history is whole already.
+func (r *Repo) Deepen(ctx context.Context, remote string, generations int, commits ...string) (bool, error) {
+	out, err := r.git("rev-list", "--max-parents=0", "--stdin").reading(commits).output(ctx)
+	if err != nil {
+		return false, err
+	}
+	// The commits may not have been pushed, but those at which their history is cut came from a remote.
+	isCut := r.cutAt()
+	cuts := slices.DeleteFunc(split(out, "\n"), func(id string) bool { return !isCut(id) })
+	if len(cuts) == 0 {
+		return false, nil
+	}
+	err = r.fetch(ctx, remote, cuts, fmt.Sprint("--deepen=", generations))
+	return err == nil, err
+}
+
+// fetch runs git fetch for some refspecs or ids.
+func (r *Repo) fetch(ctx context.Context, remote string, wanted []string, options ...string) error {
+	c := r.git("fetch", "--progress", "--atomic", "--refmap=", "--no-tags", "--no-prune", "--no-prune-tags",
+		"--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--no-write-commit-graph",
+		"--no-filter", // a partial clone needs the new files too
+	).with(patientLocks...).with(
+		"fetch.unpackLimit=1", // unpacking reports no progress
+		"fetch.bundleURI=",
+	)
+	c.args = slices.Concat(c.args, options, []string{"--end-of-options", remote}, wanted)
+	if !strings.ContainsAny(remote, ":=") { // a name, not a URL
+		c = c.with("remote." + remote + ".followRemoteHEAD=never")
 	}
 	// fetch reads every worktree's HEAD, and dies at one that is being made or removed.
 	metWorktree := func(err error) bool { return said(err, "worktrees/") }

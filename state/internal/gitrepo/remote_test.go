@@ -41,10 +41,31 @@ func TestRemotes(t *testing.T) {
 	g.Git("remote", "add", "origin", "short:first")
 	g.Git("remote", "set-url", "--add", "origin", "short:second")
 	g.Git("config", "url./long/.insteadOf", "short:")
-	equal(t, "remotes", must(r.Remotes(t.Context())), []Remote{{"origin", "short:first"}, {"my.fork", "short:fork"}})
+	equal(t, "remotes", must(r.Remotes(t.Context())), []Remote{
+		{Name: "origin", URL: "/long/first", WrittenURL: "short:first"},
+		{Name: "my.fork", URL: "/long/fork", WrittenURL: "short:fork"},
+	})
+
+	wantOrder := func(want string) {
+		t.Helper()
+		var names []string
+		for _, remote := range must(r.Remotes(t.Context())) {
+			names = append(names, remote.Name)
+		}
+		equal(t, "order", strings.Join(names, " "), want)
+	}
+	g.Git("remote", "add", "upstream", "parent")
+	g.Git("config", "remote.my.fork.glab-resolved", "head")
+	g.Git("config", "remote.removed.gh-resolved", "base")
+	wantOrder("upstream origin my.fork")
+	g.Git("config", "remote.my.fork.gh-resolved", "base")
+	wantOrder("my.fork upstream origin")
 }
 
 func TestTrunk(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	t.Parallel()
 	for _, test := range []struct {
 		refs, originHead string // the current branch is topic
@@ -139,6 +160,9 @@ func TestPartialCloneGetsFetchedFilesAndNamesWhatItLacks(t *testing.T) {
 }
 
 func TestRemoteThatRefusesOrHangs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if strings.HasPrefix(req.URL.Path, "/hangs") {

@@ -57,10 +57,12 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	r := &Repo{format: objectFormat(facts[3])}
 	if r.format != formatSHA1 && r.format != formatSHA256 {
-		return nil, fmt.Errorf("%s: unsupported object format %q", dir, r.format)
+		// rev-parse answers a question that it does not know with the question.
+		return nil, blameVersion(ctx, fmt.Errorf("%s: unsupported object format %q", dir, r.format))
 	}
 	for i, field := range []*string{&r.Root, &r.GitDir, &r.CommonDir} {
-		if *field, err = realDir(against(dir, facts[i])); err != nil {
+		*field, err = realDir(against(dir, facts[i]))
+		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrNotRepository, err)
 		}
 	}
@@ -84,7 +86,8 @@ func revParse(ctx context.Context, dir string, questions ...string) ([]string, e
 	// A path holds a newline, and rev-parse has no -z.
 	answers := make([]string, len(questions))
 	for i, question := range questions {
-		if answers[i], err = ask(question); err != nil {
+		answers[i], err = ask(question)
+		if err != nil {
 			return nil, err
 		}
 	}

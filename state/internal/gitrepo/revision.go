@@ -10,8 +10,15 @@ import (
 
 // resolve maps each of revs that leads to an object of the given kind to its id.
 func (r *Repo) resolve(ctx context.Context, kind string, revs ...string) (map[string]string, error) {
+	known := r.memo(ctx)
+	ids := make(map[string]string, len(revs))
+	for _, rev := range revs {
+		if kind == "commit" && known.hasCommit(rev) {
+			ids[rev] = rev
+		}
+	}
 	revs = slices.DeleteFunc(sortedSet(revs), func(rev string) bool {
-		return rev == "" || rev[0] == '-' || strings.ContainsAny(rev, "\x00\r\n")
+		return ids[rev] != "" || rev == "" || rev[0] == '-' || strings.ContainsAny(rev, "\x00\r\n")
 	})
 	queries := make([]string, len(revs))
 	for i, rev := range revs {
@@ -20,7 +27,6 @@ func (r *Repo) resolve(ctx context.Context, kind string, revs ...string) (map[st
 			queries[i] += "^{" + kind + "}"
 		}
 	}
-	ids := make(map[string]string, len(revs))
 	for next := 0; next < len(revs); {
 		out, err := r.git("cat-file", "--batch-check=%(objectname)").reading(queries[next:]).output(ctx)
 		for _, answer := range split(out, "\n") {
@@ -36,6 +42,11 @@ func (r *Repo) resolve(ctx context.Context, kind string, revs ...string) (map[st
 			return nil, err
 		}
 		next++
+	}
+	if kind == "commit" {
+		for _, id := range ids {
+			known.addCommit(id)
+		}
 	}
 	return ids, nil
 }
@@ -55,7 +66,8 @@ func (r *Repo) resolveAll(ctx context.Context, kind string, revs ...string) ([]s
 	}
 	ids := make([]string, len(revs))
 	for i, rev := range revs {
-		switch ids[i] = known[rev]; {
+		ids[i] = known[rev]
+		switch {
 		case ids[i] != "":
 		case kind == "tree" && r.Partial():
 			return nil, fmt.Errorf("the files of %s: %w", rev, ErrMissingContent)
@@ -64,6 +76,25 @@ func (r *Repo) resolveAll(ctx context.Context, kind string, revs ...string) ([]s
 		}
 	}
 	return ids, nil
+}
+
+// withTrees calls read with an id that leads to the tree of each of revs. Full ids
+// are first tried as they are, which spares a process; if that fails, they are
+// resolved like any revision, so that the error names the cause.
+func withTrees[T any](ctx context.Context, r *Repo, revs []string, read func(trees []string) (T, error)) (T, error) {
+	needsResolving := func(rev string) bool { return !r.format.isID(rev) }
+	if !slices.ContainsFunc(revs, needsResolving) {
+		result, err := read(revs)
+		if err == nil {
+			return result, nil
+		}
+	}
+	trees, err := r.resolveAll(ctx, "tree", revs...)
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return read(trees)
 }
 
 // Resolve returns the commit that a revision names, or "".
@@ -75,6 +106,14 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 // Head returns the commit that is checked out, "" before the first one, and its
 // branch, "" when HEAD is detached.
 func (r *Repo) Head(ctx context.Context) (commit, branch string, err error) {
+	// One process answers for both, unless HEAD has no commit or another ref shares its name.
+	out, err := r.git("rev-parse", "HEAD^{commit}", "--symbolic-full-name", "HEAD", "--").output(ctx)
+	if answers := split(out, "\n"); err == nil && len(answers) == 3 { // the third is the "--"
+		if answers[1] == "HEAD" {
+			return answers[0], "", nil
+		}
+		return answers[0], strings.TrimPrefix(answers[1], "refs/heads/"), nil
+	}
 	ref, err := r.git("symbolic-ref", "--quiet", "HEAD").output(ctx)
 	if err != nil && !exited(err, exitNo) {
 		return "", "", err
@@ -101,7 +140,8 @@ func (r *Repo) Range(ctx context.Context, spec string) (base, tip string, err er
 	if !fromFork {
 		return ids[0], ids[1], nil
 	}
-	if base, err = r.commonAncestor(ctx, ids...); err != nil {
+	base, err = r.commonAncestor(ctx, ids...)
+	if err != nil {
 		return "", "", err
 	}
 	if base == "" {
@@ -121,7 +161,8 @@ func (r *Repo) Span(ctx context.Context, bases, tips []string) (base, tip string
 	if err != nil {
 		return "", "", err
 	}
-	if base, err = r.commonAncestor(ctx, ids[:len(bases)]...); err != nil {
+	base, err = r.commonAncestor(ctx, ids[:len(bases)]...)
+	if err != nil {
 		return "", "", err
 	}
 	tips, err = r.mergeBase(ctx, "--independent", ids[len(bases):])
@@ -145,7 +186,8 @@ func (r *Repo) commonAncestor(ctx context.Context, ids ...string) (string, error
 
 // mergeBase runs merge-base in a mode for which a lone commit is its own answer.
 func (r *Repo) mergeBase(ctx context.Context, mode string, ids []string) ([]string, error) {
-	if ids = sortedSet(ids); len(ids) < 2 {
+	ids = sortedSet(ids)
+	if len(ids) < 2 {
 		return ids, nil
 	}
 	out, err := r.git(append([]string{"merge-base", mode, "--end-of-options"}, ids...)...).output(ctx)

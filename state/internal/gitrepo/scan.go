@@ -23,11 +23,13 @@ type File struct {
 	// conversion. For a symlink it is "link:" and the SHA-1 of the target text.
 	Hash string
 	// IndexLines counts the index's blob. It equals Lines for a path that is
-	// untracked or only intended to be added.
+	// untracked or only intended to be added. It is 0 for all that git calls binary.
 	IndexLines int
 	Lines      int
 	Size       int64
-	Binary     bool // has a NUL in its first 8192 bytes
+	Binary     bool // by the rule of package sourcetext, or by git's if it is untracked
+	// HiddenText says that git calls it binary, though it has text.
+	HiddenText bool
 	Symlink    bool
 }
 
@@ -64,6 +66,9 @@ func (t *Tree) Scan(ctx context.Context, paths []string) error {
 			return err
 		}
 	}
+	if err := s.countHiddenText(ctx, t); err != nil {
+		return err
+	}
 	if t.files == nil {
 		t.files = make(map[string]File, len(s.items))
 	}
@@ -97,7 +102,8 @@ func (t *Tree) Keep(ctx context.Context, paths []string) error {
 		if err := d.checkRegular(file.Path); err != nil {
 			return fmt.Errorf("%s has changed since it was scanned: %w", file.Path, err)
 		}
-		names, want = append(names, file.Path), append(want, file.Hash)
+		names = append(names, file.Path)
+		want = append(want, file.Hash)
 	}
 	stored, err := t.repo.hashFiles(ctx, names, "-w")
 	for i, id := range stored {
@@ -132,6 +138,9 @@ func (it *item) needsBlob() bool {
 func (s *scan) readDisk(ctx context.Context) error {
 	return s.repo.parallel(ctx, len(s.items), func(d *disk, i int) error {
 		it := &s.items[i]
+		if it.frozen {
+			return nil
+		}
 		info, err := d.find(it.path)
 		switch {
 		case err != nil && it.blob == "":
@@ -141,7 +150,8 @@ func (s *scan) readDisk(ctx context.Context) error {
 			err = s.readRegular(d, it, info)
 		case info.Mode()&fs.ModeSymlink != 0:
 			var target string
-			if target, err = os.Readlink(d.abs(it.path)); err == nil {
+			target, err = os.Readlink(d.abs(it.path))
+			if err == nil {
 				it.file = symlinkFile(it.path, []byte(filepath.ToSlash(target)))
 			}
 		}
@@ -153,12 +163,14 @@ func (s *scan) readDisk(ctx context.Context) error {
 }
 
 func (s *scan) readRegular(d *disk, it *item, info fs.FileInfo) error {
-	cache, now := &s.repo.cache, stampOf(info)
+	cache := &s.repo.cache
+	now := stampOf(info)
 	if info.Size() >= largeFile {
 		cache.load()
 	}
 	if known, ok := cache.get(it.entry); ok && known.stamp == now && now != (stamp{}) {
-		it.file, it.asIndexed = regularFile(it.path, it.blob, known.shape), true
+		it.file = regularFile(it.path, it.blob, known.shape)
+		it.asIndexed = true
 		return nil
 	}
 

@@ -26,7 +26,8 @@ type pass [16]byte
 // Sift is Each, but skips the files that went through the sieve before and are
 // unchanged. It returns the paths of all that went through, then or now.
 func (t *Tree) Sift(ctx context.Context, paths []string, s Sieve) (through []string, err error) {
-	file, cached := filepath.Join(t.repo.Scratch(), s.Name+"-cache"), len(paths) >= manyFiles
+	file := filepath.Join(t.repo.Scratch(), s.Name+"-cache")
+	cached := len(paths) >= manyFiles
 	var stored []byte
 	passes := make([]pass, len(paths))
 	if cached {
@@ -39,9 +40,11 @@ func (t *Tree) Sift(ctx context.Context, paths []string, s Sieve) (through []str
 	for rest := stored; len(rest) >= len(pass{}); rest = rest[len(pass{}):] {
 		known[pass(rest)] = true
 	}
-	went, places := make([]bool, len(paths)), map[string]int{}
+	went := make([]bool, len(paths))
+	places := map[string]int{}
 	for i, p := range passes {
-		if went[i] = known[p] && t.Has(paths[i]); !went[i] {
+		went[i] = known[p] && t.Has(paths[i])
+		if !went[i] {
 			places[paths[i]] = i
 		}
 	}

@@ -57,7 +57,7 @@ func TestSnapshot(t *testing.T) {
 	for _, format := range []string{"sha1", "sha256"} {
 		g := gittest.New(t, "--object-format="+format)
 		ctx, r := t.Context(), open(t, g.Dir)
-		_, _, err := r.Snapshot(ctx, nil)
+		_, _, err := r.Snapshot(ctx, Selection{})
 		failsWith(t, "no commit", err, ErrUnknownRevision)
 
 		for _, path := range []string{"edited", "gone", "undone", "to-dir", "to-file/a", "to-link/a", "own/edited", "own/gone"} {
@@ -75,7 +75,7 @@ func TestSnapshot(t *testing.T) {
 		g.Write("ignored.log", "")
 		g.Git("init", "--quiet", "nested")
 		g.Write("nested/file", "")
-		commit, changed, err := r.Snapshot(ctx, []string{"own"})
+		commit, changed, err := r.Snapshot(ctx, Selection{LeaveOut: []string{"own"}})
 		equal(t, "nothing to keep", []any{commit, changed, err}, []any{head, []string(nil), nil})
 
 		want := map[string]string{".gitignore": "*.log\n", "undone": "old\n", "own/edited": "old\n", "own/gone": "old\n"}
@@ -98,8 +98,14 @@ func TestSnapshot(t *testing.T) {
 		checkTraps := setTraps(t, g)
 		before := usersState(g)
 
-		commit, changed, err = r.Snapshot(ctx, []string{"own"})
+		objects := g.Git("count-objects")
+		manifest := must(r.WorkingManifest(ctx, Selection{LeaveOut: []string{"own"}}))
+		equal(t, "objects after a manifest", g.Git("count-objects"), objects)
+
+		commit, changed, err = r.Snapshot(ctx, Selection{LeaveOut: []string{"own"}})
 		check(err)
+		equal(t, "the manifest", manifest.Fingerprint(everyPath), must(r.Fingerprint(ctx, commit, everyPath)))
+		equal(t, "changed by the manifest", must(manifest.ChangedSince(ctx, head)), changed)
 		equal(t, "files", textsAt(t, r, commit), want)
 		equal(t, "changed", changed, []string{
 			"-a \"b\"\n*", "edited", "forced.log", "gone", "intended", "to-dir", "to-dir/a", "to-file", "to-file/a", "to-link", "to-link/a",
@@ -121,13 +127,33 @@ func TestSnapshotRecordsASubmodulesCommitNotItsEdits(t *testing.T) {
 	g.Commit("base")
 	g.Write("module/untracked", "")
 	ctx, r := t.Context(), open(t, g.Dir)
-	_, changed, err := r.Snapshot(ctx, nil)
+	_, changed, err := r.Snapshot(ctx, Selection{})
 	equal(t, "edited", []any{changed, err}, []any{[]string(nil), nil})
 
 	advance()
-	commit, _, err := r.Snapshot(ctx, nil)
+	commit, _, err := r.Snapshot(ctx, Selection{})
 	check(err)
 	equal(t, "moved", must(r.Patches(ctx, "HEAD", commit)), []Patch{{Change: Change{Path: "module"}, Submodule: true, Added: 1, Deleted: 1}})
+}
+
+func TestReadingASparseIndexStoresNothing(t *testing.T) {
+	t.Parallel()
+	g := gittest.New(t)
+	g.Write("here/file", "old\n")
+	g.Write("away/file", "old\n")
+	head := g.Commit("base")
+	g.Git("sparse-checkout", "set", "--cone", "--sparse-index", "here")
+	g.Write("here/file", "staged\n")
+	g.Git("add", "here")
+	g.Write("here/untracked", "new\n")
+	objects := g.Git("count-objects")
+
+	r := open(t, g.Dir)
+	equal(t, "tracked", must(r.Tree(t.Context())).Paths(), []string{"away/file", "here/file"})
+	equal(t, "dirty", must(r.Dirty(t.Context())), []string{"here/file"})
+	manifest := must(r.WorkingManifest(t.Context(), Selection{}))
+	equal(t, "changed", must(manifest.ChangedSince(t.Context(), head)), []string{"here/file", "here/untracked"})
+	equal(t, "objects", g.Git("count-objects"), objects)
 }
 
 func TestSnapshotDuringAConflict(t *testing.T) {
@@ -145,13 +171,16 @@ func TestSnapshotDuringAConflict(t *testing.T) {
 	g.Write("own", "resolved\n")
 
 	r := open(t, g.Dir)
-	commit, _, err := r.Snapshot(t.Context(), []string{"own"})
+	commit, _, err := r.Snapshot(t.Context(), Selection{LeaveOut: []string{"own"}})
 	check(err)
 	equal(t, "stages", strings.Count(g.Git("ls-files", "--unmerged"), "\t"), 4)
 	equal(t, "files", textsAt(t, r, commit), map[string]string{"kept": "resolved\n", "own": "ours\n"})
 }
 
 func TestSparseLinkedCheckoutIsFrozenWhole(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	t.Parallel()
 	for _, index := range []string{"--sparse-index", "--no-sparse-index"} {
 		g := gittest.New(t)
@@ -169,7 +198,7 @@ func TestSparseLinkedCheckoutIsFrozenWhole(t *testing.T) {
 		ctx, r, dir := t.Context(), open(t, filepath.Join(g.Dir, "side")), t.TempDir()
 		before := append(usersState(g), g.Read(".git/worktrees/side/index"))
 
-		commit, changed, err := r.Snapshot(ctx, nil)
+		commit, changed, err := r.Snapshot(ctx, Selection{})
 		check(err)
 		equal(t, "changed", changed, []string{"in/a", "out/new"})
 		check(r.AddWorktree(ctx, dir, commit))
@@ -183,6 +212,9 @@ func TestSparseLinkedCheckoutIsFrozenWhole(t *testing.T) {
 }
 
 func TestEightAtOnceWhileFilesAreEdited(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	needUnix(t)
 	t.Parallel()
 	upstream, g := gittest.New(t), gittest.New(t)
@@ -213,7 +245,7 @@ func TestEightAtOnceWhileFilesAreEdited(t *testing.T) {
 		runs.Go(func() {
 			ctx, r := t.Context(), open(t, g.Dir)
 			dir, prefix := filepath.Join(r.CommonDir, "runs", fmt.Sprint(i), "tree"), fmt.Sprintf("refs/runs/%d/", i)
-			commit, _, err := r.Snapshot(ctx, nil)
+			commit, _, err := r.Snapshot(ctx, Selection{})
 			check(err)
 			check(r.SetRefs(ctx, map[string]string{prefix + "head": commit}))
 			check(r.AddWorktree(ctx, dir, commit))

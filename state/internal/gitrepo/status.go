@@ -61,7 +61,8 @@ func (r *Repo) Lag(ctx context.Context) (Lag, error) {
 		return Lag{}, err
 	}
 	lag := Lag{Ref: strings.TrimPrefix(ref, "refs/remotes/")}
-	head, tip := ids["HEAD"], ids[ref]
+	head := ids["HEAD"]
+	tip := ids[ref]
 	if head == "" || tip == "" || head == tip {
 		return lag, nil
 	}

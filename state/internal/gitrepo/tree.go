@@ -1,6 +1,7 @@
 package gitrepo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -16,20 +17,26 @@ import (
 
 // A Tree is the list of tracked files at one moment, and what has since been
 // measured of the working tree. It goes stale, so take one for each operation.
-// It is safe for concurrent use.
+// A Tree from [Repo.TreeAt] is a commit instead, and reads nothing from any
+// working tree. Either kind is safe for concurrent use.
 type Tree struct {
 	repo *Repo
 	*listing
+	// commit and copyDir are set by TreeAt.
+	commit  string
+	copyDir string
 
 	mu    sync.RWMutex
 	files map[string]File // the zero File where there was nothing to hash
 }
 
-// An entry is a file in the index.
+// An entry is a file in the index, or in a commit.
 type entry struct {
 	path    string
 	blob    string
 	symlink bool
+	// frozen says that the blob is the content, whatever the disk holds.
+	frozen bool
 }
 
 // missingBlob is the error for an entry whose content git does not have.
@@ -58,6 +65,45 @@ func (r *Repo) Tree(ctx context.Context) (*Tree, error) {
 	return &Tree{repo: r, listing: known}, nil
 }
 
+// TreeAt lists a commit, given by its full id. Its files are read from git's
+// objects, so nobody can edit them. copyDir is a checkout of it that callers may
+// use in absolute paths, or ""; it need not exist.
+func (r *Repo) TreeAt(ctx context.Context, commit, copyDir string) (*Tree, error) {
+	all, err := r.EntriesAt(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	files := new(listing)
+	for _, e := range all {
+		if e.Submodule {
+			files.submodules = append(files.submodules, e.Path)
+			continue
+		}
+		files.entries = append(files.entries, entry{path: e.Path, blob: e.ID, symlink: e.Symlink, frozen: true})
+		files.paths = append(files.paths, e.Path)
+	}
+	return &Tree{repo: r, listing: files, commit: commit, copyDir: copyDir}, nil
+}
+
+// Head returns the revision that the tree's history begins at.
+func (t *Tree) Head() string { return cmp.Or(t.commit, "HEAD") }
+
+// relative is [Repo.Relative] that also knows the tree's own directory.
+func (t *Tree) relative(name string) string {
+	if t.copyDir != "" {
+		name = (&Repo{Root: t.copyDir}).Relative(name)
+	}
+	return t.repo.Relative(name)
+}
+
+// Drivers returns the diff drivers of some paths, by the tree's own attributes.
+func (t *Tree) Drivers(ctx context.Context, paths []string) (map[string]string, error) {
+	if t.commit != "" {
+		return t.repo.DriversAt(ctx, t.commit, paths)
+	}
+	return t.repo.Drivers(ctx, paths)
+}
+
 // largeIndex is the size from which listing the index costs more than starting git.
 const largeIndex = 256 << 10
 
@@ -75,6 +121,8 @@ type listing struct {
 	stamp   stamp
 	entries []entry // sorted by path
 	paths   []string
+	// submodules is filled only for a commit.
+	submodules []string
 }
 
 func (r *Repo) list(ctx context.Context) ([]entry, error) {

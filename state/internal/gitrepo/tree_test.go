@@ -92,6 +92,9 @@ func TestHasAndHolds(t *testing.T) {
 }
 
 func TestEditedFilesWithOddNames(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	t.Parallel()
 	names := []string{"-n", "a b", "größe", "[id]", "(group)/page"}
 	if runtime.GOOS != "windows" {

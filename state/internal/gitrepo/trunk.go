@@ -28,10 +28,13 @@ func (t Trunk) FullRef() string {
 	return "refs/remotes/" + t.Ref
 }
 
-// Trunk finds the trunk without the network. For each remote, origin first, it
-// tries its HEAD and then its only branch with a trunk's usual name. Then it
-// tries the only local branch so named, or, if there is no such name, the only
-// branch besides the current one, or the only branch of all.
+// IsTrunkName reports whether projects often call their main line so.
+func IsTrunkName(branch string) bool { return slices.Contains(trunkNames, branch) }
+
+// Trunk finds the trunk without the network. For each remote, in the order of [Repo.Remotes],
+// it tries its HEAD and then its only branch with a trunk's usual name; in a fork, see
+// [Repo.TrunkRemotes]. Then it tries the only local branch so named, or, if there is no
+// such name, the only branch besides the current one, or the only branch of all.
 func (r *Repo) Trunk(ctx context.Context) (Trunk, error) {
 	remotes, err := r.Remotes(ctx)
 	if err != nil {
@@ -53,6 +56,7 @@ func (r *Repo) Trunk(ctx context.Context) (Trunk, error) {
 			}
 		}
 	}
+	onRemotes := map[string]Trunk{}
 	for _, remote := range remotes {
 		prefix := "refs/remotes/" + remote.Name + "/"
 		branches := usualTrunks(targets, prefix)
@@ -60,8 +64,12 @@ func (r *Repo) Trunk(ctx context.Context) (Trunk, error) {
 			branches = []string{head}
 		}
 		if len(branches) == 1 {
-			return Trunk{Ref: remote.Name + "/" + branches[0], Remote: remote.Name, Branch: branches[0]}, nil
+			onRemotes[remote.Name] = Trunk{Ref: remote.Name + "/" + branches[0], Remote: remote.Name, Branch: branches[0]}
 		}
+	}
+	if len(onRemotes) > 0 {
+		remotes = slices.DeleteFunc(remotes, func(remote Remote) bool { return onRemotes[remote.Name].Ref == "" })
+		return r.nearestTrunk(ctx, remotes, onRemotes)
 	}
 	for _, branches := range [][]string{usualTrunks(targets, "refs/heads/"), others, local} {
 		if len(branches) == 1 {
@@ -71,6 +79,52 @@ func (r *Repo) Trunk(ctx context.Context) (Trunk, error) {
 		}
 	}
 	return Trunk{Candidates: local}, nil
+}
+
+func (r *Repo) nearestTrunk(ctx context.Context, remotes []Remote, trunks map[string]Trunk) (Trunk, error) {
+	first := trunks[remotes[0].Name]
+	if len(remotes) == 1 {
+		return first, nil
+	}
+	head, branch, err := r.Head(ctx)
+	if err != nil || head == "" {
+		return first, err
+	}
+	names, err := r.TrunkRemotes(ctx, remotes, branch)
+	if err != nil || len(names) == 1 {
+		return first, err
+	}
+	second := trunks[names[1]]
+	nearer, err := r.IsNearer(ctx, head, second.FullRef(), first.FullRef())
+	if nearer {
+		return second, err
+	}
+	return first, err
+}
+
+// TrunkRemotes names those of the remotes, at least one, whose trunk a branch may be meant for.
+// That is the first. In a fork it is origin too, which may have a life of its own, unless the
+// branch tracks the first. The trunk is the one that the branch left last.
+func (r *Repo) TrunkRemotes(ctx context.Context, remotes []Remote, branch string) ([]string, error) {
+	first := remotes[0].Name
+	if first == OriginRemote || !slices.ContainsFunc(remotes, func(remote Remote) bool { return remote.Name == OriginRemote }) {
+		return []string{first}, nil
+	}
+	tracked, _, err := r.Tracked(ctx, branch)
+	if tracked == first {
+		return []string{first}, err
+	}
+	return []string{first, OriginRemote}, err
+}
+
+// IsNearer reports whether head has fewer commits since it left one revision than since it left another.
+func (r *Repo) IsNearer(ctx context.Context, head, one, other string) (bool, error) {
+	sinceOne, err := r.Between(ctx, one, head)
+	if err != nil {
+		return false, err
+	}
+	sinceOther, err := r.Between(ctx, other, head)
+	return len(sinceOne) < len(sinceOther), err
 }
 
 // usualTrunks returns the trunkNames that are real branches under prefix.

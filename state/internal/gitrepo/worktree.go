@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 
+	"github.com/finecomb/finecomb/state/internal/filelock"
 	"github.com/finecomb/finecomb/state/internal/filename"
 )
 
@@ -33,6 +33,11 @@ func (r *Repo) AddWorktree(ctx context.Context, dir, commit string) error {
 			with("core.sparseCheckout=false", "worktree.useRelativePaths=false"). // the latter would edit the config
 			run(ctx)
 	})
+	if errors.Is(err, filelock.ErrBusy) {
+		// Nothing was registered, and RemoveWorktree would wait for the same lock again.
+		_ = os.Remove(dir)
+		return err
+	}
 	if err == nil {
 		err = (&Repo{Root: dir, GitDir: linkTarget(filepath.Join(dir, ".git"))}).checkOut(ctx, ids[0])
 	}
@@ -151,7 +156,7 @@ func (r *Repo) unregister(match func(registration) bool) error {
 			continue
 		}
 		// It is moved first, so that git never sees half of it.
-		if err := errors.Join(os.RemoveAll(trash), os.Rename(g.gitDir, trash), os.RemoveAll(trash)); err != nil {
+		if err := errors.Join(os.RemoveAll(trash), robustio.Rename(g.gitDir, trash), os.RemoveAll(trash)); err != nil {
 			return fmt.Errorf("unregister a worktree: %w", err)
 		}
 	}
@@ -162,15 +167,11 @@ func (r *Repo) unregister(match func(registration) bool) error {
 // withRegistry runs change while no other process of ours changes the list of
 // worktrees: "worktree add" dies if it meets one that is half made.
 func (r *Repo) withRegistry(ctx context.Context, change func() error) error {
-	dir := filepath.Join(r.CommonDir, "finecomb")
-	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+	unlock, err := filelock.Lock(ctx, filepath.Join(r.CommonDir, "finecomb", "worktree-lock"))
+	if err != nil {
 		return fmt.Errorf("lock the list of worktrees: %w", err)
 	}
-	lock := flock.New(filepath.Join(dir, "worktree-lock"), flock.SetPermissions(0o666))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fmt.Errorf("lock the list of worktrees: %w", err)
-	}
-	defer lock.Close()
+	defer unlock()
 	return change()
 }
 

@@ -25,6 +25,9 @@ func TestAddWorktreeRunsAndConvertsNothing(t *testing.T) {
 }
 
 func TestRemoveWorktreeInAnyState(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	needUnix(t)
 	t.Parallel()
 	g := gittest.New(t)

@@ -50,12 +50,16 @@ func New(t testing.TB, initArgs ...string) *Repo {
 	r.must(err)
 	r.Git(append([]string{"init", "--quiet", "--template=", "--initial-branch=main"}, initArgs...)...)
 
-	config := filepath.Join(r.Git("rev-parse", "--absolute-git-dir"), "config")
+	gitDir := filepath.Join(dir, ".git")
+	if len(initArgs) > 0 { // they may have put it elsewhere
+		gitDir = r.Git("rev-parse", "--absolute-git-dir")
+	}
+	config := filepath.Join(gitDir, "config")
 	initial, err := os.ReadFile(config)
 	r.must(err)
 	r.must(os.WriteFile(config, append(initial, localConfig...), 0o644))
-	r.must(os.Mkdir(filepath.Join(filepath.Dir(config), "info"), 0o755))
-	r.must(os.Mkdir(filepath.Join(filepath.Dir(config), "hooks"), 0o755))
+	r.must(os.Mkdir(filepath.Join(gitDir, "info"), 0o755))
+	r.must(os.Mkdir(filepath.Join(gitDir, "hooks"), 0o755))
 	return r
 }
 
@@ -87,7 +91,8 @@ func (r *Repo) Git(args ...string) string {
 	r.t.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(r.t.Context(), "git", args...)
-	cmd.Dir, cmd.Stderr = r.Dir, &stderr
+	cmd.Dir = r.Dir
+	cmd.Stderr = &stderr
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
 	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_EDITOR=:", "LC_ALL=C")
 	out, err := cmd.Output()

@@ -57,7 +57,8 @@ func (s *session) feature() string {
 	if i := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), s.Name) }); i >= 0 {
 		return featuresDir + "/" + entries[i].Name()
 	}
-	s.note("%s has no feature %s yet. If the work belongs to one of those that it has, abandon this loop and use that name.", featuresDir, s.Name)
+	s.note("%s has no feature %s yet. If the work belongs to one of those that it has, abandon this loop and use that name.",
+		featuresDir, s.Name)
 	return featuresDir + "/" + s.Name
 }
 

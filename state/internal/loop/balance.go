@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/finecomb/finecomb/state/internal/audit/plan"
-	"github.com/finecomb/finecomb/state/internal/change"
+	"github.com/finecomb/finecomb/state/internal/filekind"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -18,24 +18,27 @@ var (
 )
 
 // weigh adds a comparison's lines to a balance.
-func weigh(b *op.Balance, diffs []change.Difference) {
+func weigh(b *op.Balance, diffs []run.Difference) {
 	for _, d := range diffs {
 		for _, count := range []*op.LineCount{&b.Total, categoryOf(b, d)} {
-			count.Added, count.Removed, count.Net = count.Added+d.Added, count.Removed+d.Deleted, count.Net+d.Added-d.Deleted
+			count.Added += d.Added
+			count.Removed += d.Deleted
+			count.Net += d.Added - d.Deleted
 		}
 	}
 }
 
-func categoryOf(b *op.Balance, d change.Difference) *op.LineCount {
-	name, kind := path.Base(d.Path), strings.ToLower(path.Ext(d.Path))
+func categoryOf(b *op.Balance, d run.Difference) *op.LineCount {
+	name := path.Base(d.Path)
+	kind := strings.ToLower(path.Ext(d.Path))
 	switch {
-	case d.Spared:
+	case d.Excluded:
 		return &b.Generated
-	case plan.IsTest(d.Path):
+	case filekind.IsTest(d.Path):
 		return &b.Tests
 	case slices.Contains(scriptKinds, kind), slices.ContainsFunc(strings.Split(path.Dir(d.Path), "/"), func(dir string) bool { return slices.Contains(scriptDirs, dir) }):
 		return &b.Scripts
-	case change.IsDocument(d.Path), slices.Contains(configKinds, kind), slices.Contains(configNames, name), strings.HasPrefix(name, "."):
+	case filekind.IsDocument(d.Path), slices.Contains(configKinds, kind), slices.Contains(configNames, name), strings.HasPrefix(name, "."):
 		return &b.Docs
 	}
 	return &b.Production

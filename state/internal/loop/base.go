@@ -21,7 +21,8 @@ func (at *site) settleBase(ctx context.Context, req op.StartLoop) error {
 	}
 	if at.Base != "" {
 		refs, err := at.Repo.Refs(ctx, "refs/")
-		at.Pinned = at.Base == branch || cmp.Or(refs["refs/heads/"+at.Base], refs["refs/remotes/"+at.Base], refs["refs/remotes/origin/"+at.Base]) == ""
+		at.Pinned = at.Base == branch ||
+			cmp.Or(refs["refs/heads/"+at.Base], refs["refs/remotes/"+at.Base], refs["refs/remotes/origin/"+at.Base]) == ""
 		return err
 	}
 	trunk, err := at.Repo.Trunk(ctx)

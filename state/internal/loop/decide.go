@@ -13,12 +13,14 @@ import (
 func (ls *Loops) Decide(ctx context.Context, req op.Decide) (op.DecideResult, error) {
 	return edit(ctx, ls, req.Loop, func(s *session) (none op.DecideResult, err error) {
 		d := decision{At: s.Home.Now(), Round: s.current().Number, Action: req.Action, IDs: req.IDs, Text: strings.TrimSpace(req.Text)}
-		again := op.Do(op.Decide{Loop: s.Name, Text: req.Text}, "Name what was decided: apply, retain or defer with ids, or extra_round, or stop.", "action").By(op.Person)
-		verdict, rules := map[op.Action]op.Verdict{op.ActionApply: op.VerdictApply, op.ActionRetain: op.VerdictRetain, op.ActionDefer: op.VerdictDefer}[req.Action]
+		again := op.Do(op.Decide{Loop: s.Name, Text: req.Text},
+			"Name what was decided: apply, retain or defer with ids, or extra_round, or stop.", "action").By(op.Person)
+		verdict, rules := verdictOfAction[req.Action]
 		s.writeDecision(d)
 		switch {
 		case req.Block+req.Task != "" || req.Round != nil && *req.Round != d.Round:
-			err = op.Refuse(op.CodeArgumentInvalid, again, "a decision on loop %s is about its current round, %d, and no block or task", s.Name, d.Round)
+			err = op.Refuse(op.CodeArgumentInvalid, again,
+				"a decision on loop %s is about its current round, %d, and no block or task", s.Name, d.Round)
 		case rules:
 			err = s.overrule(d, verdict)
 		case req.Action == op.ActionExtraRound:
@@ -77,7 +79,16 @@ func (s *session) grant() error {
 	case s.Granted || rounds < s.Cap && !s.overBudget():
 		return op.Refuse(op.CodeNothingToDo, s.owner().Step(), "loop %s may have another round already; they are granted one at a time", s.Name)
 	default:
-		s.Cap, s.Granted, s.Receipt = max(s.Cap, rounds+1), true, nil
+		s.Cap = max(s.Cap, rounds+1)
+		s.Granted = true
+		s.Receipt = nil
 	}
 	return nil
+}
+
+// verdictOfAction holds the decisions that rule on findings, and what each makes of them.
+var verdictOfAction = map[op.Action]op.Verdict{
+	op.ActionApply:  op.VerdictApply,
+	op.ActionRetain: op.VerdictRetain,
+	op.ActionDefer:  op.VerdictDefer,
 }

@@ -34,12 +34,13 @@ func (ls *Loops) EndRound(ctx context.Context, req op.EndRound) (op.RoundResult,
 		if req.Status != "" {
 			end.reason = op.StopHost
 		} else if end.detail == "" {
-			if end, err = s.conclude(ctx); err != nil {
+			end, err = s.conclude(ctx)
+			if err != nil {
 				return none, err
 			}
 		}
 		if end.reason == "" {
-			if opened, err := s.openRound(ctx, op.EndRound{Loop: s.Name}); err != nil {
+			if opened, err := s.openRound(ctx, op.EndRound{Loop: s.Name}, nil); err != nil {
 				return none, err
 			} else if opened {
 				return s.publish(ctx)
@@ -64,7 +65,8 @@ func (s *session) conclude(ctx context.Context) (none ending, err error) {
 	}
 	r := s.current()
 	if r.reviewing() {
-		if r.Void, err = s.void(ctx); err != nil {
+		r.Void, err = s.void(ctx)
+		if err != nil {
 			return none, err
 		}
 	}
@@ -111,18 +113,20 @@ func (s *session) mustBeDone(ctx context.Context) error {
 
 // verdict is the stopping rule, for a round that is over.
 func (s *session) verdict() ending {
-	r, rounds := s.current(), s.ownRounds()
+	r := s.current()
+	rounds := s.ownRounds()
 	changed := slices.ContainsFunc(slices.Concat(r.Passes, r.Idle), func(p *pass) bool { return len(p.Changed) > 0 })
 	inRow := len(rounds) >= maxVoid && !slices.ContainsFunc(rounds[len(rounds)-maxVoid:], func(r *round) bool { return r.Void == "" })
 	switch {
 	case s.Granted && r.Void == "" && changed:
+		// A person has allowed another round, whatever the rules below say.
 	case inRow:
 		return ending{reason: op.StopVoid, detail: r.Void}
 	case r.Void == "" && s.ReviewOnly:
 		return ending{reason: op.StopReviewOnly}
 	case r.Void == "" && !changed && len(s.where(approved)) > 0:
 		return ending{reason: op.StopNoProgress, detail: "findings were approved, and nothing was changed"}
-	case r.Void == "" && !changed:
+	case r.Void == "" && !changed && !r.Unread:
 		return ending{reason: op.StopConverged}
 	case len(s.counted()) >= s.Cap:
 		return ending{reason: op.StopCap, detail: fmt.Sprintf("%d rounds are allowed", s.Cap)}
@@ -153,6 +157,9 @@ func (s *session) closeRound(ctx context.Context) error {
 		s.note("Round %d is void, and does not count: %s.", r.Number, r.Void)
 	}
 	s.absorb()
+	if err := s.reopenUndone(ctx); err != nil {
+		return err
+	}
 	for _, at := range s.reachable() {
 		now, err := s.snapshot(ctx, at)
 		if err != nil {
@@ -171,17 +178,22 @@ func (s *session) closeRound(ctx context.Context) error {
 // account records who worked in the round, and what it cost if all have said.
 func (s *session) account() {
 	r := s.current()
-	tokens, whole := 0, len(s.reviewed()) == len(r.Passes)
+	tokens := 0
+	whole := len(s.reviewed()) == len(r.Passes)
 	for _, at := range s.reviewed() {
 		for _, w := range at.review.Assignments {
 			use := op.AgentUse{ID: w.ID, Role: w.Role, Lens: w.Lens, State: string(w.State), Tokens: w.Report.Tokens}
-			if use.Seconds = int(cmp.Or(w.Ended, r.Ended).Sub(w.Opened).Seconds()); w.State == assignment.Open {
+			use.Seconds = int(cmp.Or(w.Ended, r.Ended).Sub(w.Opened).Seconds())
+			if w.State == assignment.Open {
 				use.State = string(assignment.Abandoned)
 			}
 			if e := at.review.External; e != nil && e.Lens == w.Lens {
-				use.External, use.Model = true, e.Model
+				use.External = true
+				use.Model = e.Model
 			}
-			r.Agents, tokens, whole = append(r.Agents, use), tokens+use.Tokens, whole && use.Tokens > 0
+			r.Agents = append(r.Agents, use)
+			tokens += use.Tokens
+			whole = whole && use.Tokens > 0
 		}
 	}
 	if r.Tokens == nil && whole {
@@ -194,7 +206,8 @@ func (s *session) stop(ctx context.Context, end ending) (err error) {
 	if err := s.closeRound(ctx); err != nil {
 		return err
 	}
-	if s.Receipt, err = s.receipt(ctx, end); err == nil {
+	s.Receipt, err = s.receipt(ctx, end)
+	if err == nil {
 		s.Granted = false
 		s.writeReceipt()
 	}
@@ -211,6 +224,7 @@ func (ls *Loops) Abandon(ctx context.Context, req op.Abandon) (op.Progress, erro
 			return none, err
 		}
 		err = s.commit(ctx)
-		return op.Progress{Notes: append(s.notes, fmt.Sprintf("Loop %s has ended as %s; status shows its receipt.", s.Name, s.Receipt.Status))}, err
+		return op.Progress{Notes: append(s.notes,
+			fmt.Sprintf("Loop %s has ended as %s; status shows its receipt.", s.Name, s.Receipt.Status))}, err
 	})
 }

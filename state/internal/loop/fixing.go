@@ -16,15 +16,20 @@ func (at *site) fixers() []*assignment.Assignment {
 	return slices.DeleteFunc(slices.Clone(at.review.Assignments), func(w *assignment.Assignment) bool { return w.Role != op.RoleFix })
 }
 
+// fixerReportedOn reports whether a fixer of this round has had a finding, and has submitted its report.
+func (at *site) fixerReportedOn(id string) bool {
+	return slices.ContainsFunc(at.fixers(), func(w *assignment.Assignment) bool {
+		return w.State == assignment.Submitted && w.Item(id) != nil
+	})
+}
+
 // owed returns the approved findings of a repository on which no fixer of this round has reported.
 func (s *session) owed(at *site) []*finding.Finding {
 	if s.ReviewOnly {
 		return nil
 	}
 	list := s.where(func(f *finding.Finding) bool {
-		return approved(f) && f.Triage.Repo == at.Name && !slices.ContainsFunc(at.fixers(), func(w *assignment.Assignment) bool {
-			return w.State == assignment.Submitted && w.Item(f.ID) != nil
-		})
+		return approved(f) && f.Triage.Repo == at.Name && !at.fixerReportedOn(f.ID)
 	})
 	slices.SortStableFunc(list, finding.Compare)
 	return list
@@ -56,11 +61,11 @@ func (s *session) offerFixers(ctx context.Context) {
 }
 
 func (s *session) assignFixer(ctx context.Context, at *site, req op.PromptForRole) (op.PromptResult, error) {
-	if err := cmp.Or(s.tidy(ctx, at), at.Unleased(ctx)); err != nil {
+	if err := s.tidy(ctx, at); err != nil {
 		return op.PromptResult{}, err
 	}
-	req.Run, req.Loop = at.pass.Run, ""
-	return at.AssignFixer(ctx, req, finding.Views(s.owed(at)))
+	req.Loop = s.Name
+	return at.AssignFixer(ctx, at.pass.Run, req, finding.Views(s.owed(at)))
 }
 
 // PromptForRole returns the round's open reviewers or fixers, and opens those that are missing.
@@ -81,7 +86,8 @@ func (ls *Loops) PromptForRole(ctx context.Context, req op.PromptForRole) (op.Pr
 		}
 		s.reread(ctx)
 		round := s.result(ctx)
-		res.Page, res.Progress = round.Page, round.Progress
+		res.Page = round.Page
+		res.Progress = round.Progress
 		return res, nil
 	})
 }
@@ -97,12 +103,13 @@ func (s *session) assign(ctx context.Context, at *site, req op.PromptForRole) (n
 	if !lacks && (req.Lens == "" || !req.Restart) {
 		return none, nil
 	}
-	req.Run, req.Loop = at.pass.Run, ""
+	req.Run = at.pass.Run
+	req.Loop = ""
 	return at.PromptForRole(ctx, req)
 }
 
 func (s *session) mayAssign(req op.PromptForRole) error {
-	panel, _ := panelOf(s.Preset)
+	panel := s.panel()
 	switch r := s.current(); {
 	case req.Role != op.RoleReviewer && req.Role != op.RoleFix:
 		return op.Refuse(op.CodeArgumentInvalid, s.owner().Step(), "a loop has the roles reviewer and fix, not %s", req.Role)
@@ -127,11 +134,11 @@ func (s *session) absorb() {
 		at.Checked = at.review.Checked
 		for _, left := range at.review.ToFix {
 			f := s.finding(left.ID)
-			reported := slices.ContainsFunc(at.fixers(), func(w *assignment.Assignment) bool { return w.State == assignment.Submitted && w.Item(left.ID) != nil })
-			if f == nil || !approved(f) || !reported {
+			if f == nil || !approved(f) || !at.fixerReportedOn(left.ID) {
 				continue
 			}
-			if take(f, left); f.Status == op.Fixed {
+			take(f, left)
+			if f.Status == op.Fixed {
 				at.pass.Fixed = append(at.pass.Fixed, f.ID)
 			}
 		}
@@ -139,18 +146,31 @@ func (s *session) absorb() {
 }
 
 // take records what a fixer made of a finding. Its objection does not undo the
-// lead's verdict: the two disagree, which is a deferral.
+// lead's verdict: the two disagree, which is a deferral. A serious finding is
+// escalated instead.
 func take(f *finding.Finding, left op.Finding) {
-	if left.Status != op.Fixed {
-		f.Set("status", op.Deferred)
-		f.Set("defer_reason", map[bool]string{true: "the fixer objects: " + left.RejectReason, false: left.DeferReason}[left.Status == op.Rejected])
+	if left.Status != op.Fixed && finding.Serious(f.Severity) {
+		reason := left.DeferReason
+		if left.Status == op.Rejected {
+			reason = left.RejectReason
+		}
+		f.LeaveForPerson(left.Status, reason)
 		return
 	}
-	f.Set("status", op.Fixed)
-	f.Set("fix_commit", left.FixCommit)
-	f.Set("unreviewed", true)
+	if left.Status != op.Fixed {
+		f.SetStatus(op.Deferred)
+		reason := left.DeferReason
+		if left.Status == op.Rejected {
+			reason = "the fixer objects: " + left.RejectReason
+		}
+		f.SetDeferReason(reason)
+		return
+	}
+	f.SetStatus(op.Fixed)
+	f.SetFixCommit(left.FixCommit)
+	f.SetUnreviewed(true)
 	if left.Rule != "" {
-		f.Set("rule", left.Rule)
+		f.SetRule(left.Rule)
 	}
 	if left.Proof != nil {
 		f.RecordProof(op.ProofResult{Proven: true, FixProof: *left.Proof})
@@ -163,7 +183,7 @@ func (ls *Loops) ProveFix(ctx context.Context, name string, req op.ProveFix) (no
 	if err != nil {
 		return none, err
 	}
-	at, run := s.fixedIn(s.finding(req.ID))
+	at, runID := s.fixedIn(s.finding(req.ID))
 	if at == nil {
 		return none, op.Refuse(op.CodeFindingNotLive, s.owner().Step(), "%s has no fix in this clone", req.ID)
 	}
@@ -171,7 +191,7 @@ func (ls *Loops) ProveFix(ctx context.Context, name string, req op.ProveFix) (no
 	if err != nil {
 		return none, err
 	}
-	res, err := at.ProveFix(ctx, checks, run, req)
+	res, err := at.ProveFixIn(ctx, checks, runID, req)
 	if err != nil {
 		return none, err
 	}

@@ -28,7 +28,9 @@ func (ls *Loops) Status(ctx context.Context, name string, res *op.StatusResult) 
 			continue
 		}
 		steps = append(steps, s.next(ctx)...)
-		res.Loops, res.Assignments, res.Notes = append(res.Loops, s.summary()), append(res.Assignments, s.workers()...), append(res.Notes, s.notes...)
+		res.Loops = append(res.Loops, s.summary())
+		res.Assignments = append(res.Assignments, s.workers()...)
+		res.Notes = append(res.Notes, s.notes...)
 	}
 	return steps, nil
 }
@@ -53,9 +55,11 @@ func (ls *Loops) View(ctx context.Context, name string) (v op.LoopView, err erro
 	if err != nil {
 		return v, err
 	}
-	v.LoopSummary, v.Next = s.summary(), s.next(ctx)
+	v.LoopSummary = s.summary()
+	v.Next = s.next(ctx)
 	all, err := s.all(ctx)
-	v.Findings, v.Notes = finding.Views(all), s.notes
+	v.Findings = finding.Views(all)
+	v.Notes = s.notes
 	return v, err
 }
 
@@ -69,8 +73,9 @@ func (ls *Loops) ListFindings(ctx context.Context, req op.ListFindings) (res op.
 	if err != nil {
 		return res, err
 	}
-	if i := slices.IndexFunc(req.IDs, func(id string) bool { return find(all, id) == nil }); i >= 0 {
-		return res, op.Refuse(op.CodeFindingUnknown, op.Do(op.ListFindings{Loop: s.Name}, "List the loop's findings."), "loop %s has no finding %.80q", s.Name, req.IDs[i])
+	if i := slices.IndexFunc(req.IDs, func(id string) bool { return finding.Find(all, id) == nil }); i >= 0 {
+		return res, op.Refuse(op.CodeFindingUnknown, op.Do(op.ListFindings{Loop: s.Name}, "List the loop's findings."),
+			"loop %s has no finding %.80q", s.Name, req.IDs[i])
 	}
 	res.Findings = finding.Listed(all, req, ls.Home.Repo.Name(req.File))
 	return res, nil

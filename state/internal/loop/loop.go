@@ -1,5 +1,10 @@
-// Package loop runs rounds of review, triage and fix until a stopping rule
-// holds. A round is one commissioned run for each repository.
+// Package loop runs rounds of review, triage and fix until a stopping rule holds.
+//
+// A round is one run for each repository, which the loop owns (round.go). The
+// lead rules on its findings (triage.go), fixers mend them (fixing.go), and
+// end.go decides whether another round follows or the loop gets its receipt.
+// open.go reopens a finding whose fix is gone, and source.go starts from a finished review.
+// Every call loads the record (record.go) and the round's runs into a session.
 package loop
 
 import (
@@ -7,8 +12,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/finecomb/finecomb/state/internal/change"
+	"github.com/finecomb/finecomb/state/internal/check"
 	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/lens"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -31,6 +38,7 @@ type terms struct {
 	Budget     int       `json:"budget,omitzero"`
 	Commit     bool      `json:"commit,omitzero"`
 	ReviewOnly bool      `json:"review_only,omitzero"`
+	Solo       bool      `json:"solo,omitzero"`
 	RecordDir  string    `json:"record_dir"`
 	Repos      []*repo   `json:"repos"`
 	Started    time.Time `json:"started"`
@@ -51,9 +59,11 @@ type repo struct {
 	Pinned    bool     `json:"pinned,omitzero"`
 	Baselines []string `json:"baselines,omitzero"`
 	// BaseSHA and StartSHA are the merge base and the snapshot of its first review.
-	BaseSHA  string         `json:"base_sha,omitzero"`
-	StartSHA string         `json:"start_sha,omitzero"`
-	Checked  change.Checked `json:"checked,omitzero"`
+	BaseSHA  string      `json:"base_sha,omitzero"`
+	StartSHA string      `json:"start_sha,omitzero"`
+	Checked  run.Checked `json:"checked,omitzero"`
+	// Checks are the project's checks as they were when the loop began.
+	Checks map[string]check.Definition `json:"checks,omitempty"`
 }
 
 // A round is one review of every repository, and what was done about it.
@@ -64,6 +74,9 @@ type round struct {
 	Ended   time.Time `json:"ended,omitzero"`
 	Void    string    `json:"void,omitzero"`
 	Passes  []*pass   `json:"runs"`
+	// From is the change review that stands in for its reviewers. Unread says that this had not read all of the round's code.
+	From   string `json:"from_run,omitzero"`
+	Unread bool   `json:"unread,omitzero"`
 	// Idle are the repositories that had no change, and so no run. They are watched all the same.
 	Idle   []*pass       `json:"idle,omitzero"`
 	Agents []op.AgentUse `json:"agents,omitzero"`
@@ -73,14 +86,16 @@ type round struct {
 
 // A pass is a round's run in one repository.
 type pass struct {
-	Repo     string    `json:"repo"`
-	Run      string    `json:"run,omitzero"`
-	Base     string    `json:"base"`
-	BaseSHA  string    `json:"base_sha"`
-	Snapshot string    `json:"snapshot_sha"`
-	Files    int       `json:"files"`
-	Excluded []string  `json:"excluded,omitzero"`
-	Missing  []op.Lens `json:"missing,omitzero"`
+	Repo     string   `json:"repo"`
+	Run      string   `json:"run,omitzero"`
+	Base     string   `json:"base"`
+	BaseSHA  string   `json:"base_sha"`
+	Snapshot string   `json:"snapshot_sha"`
+	Files    int      `json:"files"`
+	Excluded []string `json:"excluded,omitzero"`
+	// Unserved gives the reason for each of Excluded. Older records lack it.
+	Unserved []op.UnservedFile `json:"unserved,omitzero"`
+	Missing  []op.Lens         `json:"missing,omitzero"`
 	// Changed are the files that differed from Snapshot when the round ended.
 	Changed []string `json:"changed,omitzero"`
 	// Fixed are the findings that its fixers mended.
@@ -105,16 +120,20 @@ type loop struct {
 	stored texts
 }
 
-// panelOf returns a preset's lenses, and how many rounds it allows.
-func panelOf(preset op.Preset) (panel []op.Lens, rounds int) {
-	three := []op.Lens{op.LensCorrectness, op.LensSimplification, op.LensRegression}
-	switch preset {
-	case op.PresetLight:
-		return []op.Lens{op.LensRubric}, 2
-	case op.PresetSwarm, op.PresetHybrid:
-		return three, 3
+// panel returns the lenses of the loop's preset.
+func (t terms) panel() []op.Lens {
+	if t.Preset == op.PresetLight {
+		return lens.LightLoop.Names()
 	}
-	return three, 2
+	return lens.FullLoop.Names()
+}
+
+// roundsOf is how many rounds a preset allows.
+func roundsOf(preset op.Preset) int {
+	if preset == op.PresetSwarm || preset == op.PresetHybrid {
+		return 3
+	}
+	return 2
 }
 
 func (l *loop) exists() bool { return len(l.Rounds) > 0 }
@@ -179,14 +198,7 @@ func (l *loop) overBudget() bool {
 	return l.Budget > 0 && tokens >= l.Budget
 }
 
-func (l *loop) finding(id string) *finding.Finding { return find(l.findings, id) }
-
-func find(list []*finding.Finding, id string) *finding.Finding {
-	if i := slices.IndexFunc(list, func(f *finding.Finding) bool { return f.ID == id }); i >= 0 {
-		return list[i]
-	}
-	return nil
-}
+func (l *loop) finding(id string) *finding.Finding { return finding.Find(l.findings, id) }
 
 func (l *loop) where(keep func(*finding.Finding) bool) []*finding.Finding {
 	return finding.Filter(l.findings, keep)
@@ -212,7 +224,7 @@ func handle(f *finding.Finding, edit func(*op.Handling)) {
 		h = *f.Triage
 	}
 	edit(&h)
-	f.Set("triage", h)
+	f.SetTriage(h)
 }
 
 func (l *loop) summary() op.LoopSummary {

@@ -26,7 +26,8 @@ func (s *session) next(ctx context.Context) []op.Step {
 	steps, err := s.steps(ctx)
 	if err != nil {
 		s.note("The next step could not be worked out: %v", err)
-		return []op.Step{op.Do(op.EndRound{Loop: s.Name}, "Mend that and call status; or, if the user agrees, end the loop.", "stop").By(op.Person)}
+		return []op.Step{op.Do(op.EndRound{Loop: s.Name},
+			"Mend that and call status; or, if the user agrees, end the loop.", "stop").By(op.Person)}
 	}
 	return steps[:min(len(steps), assignment.MaxSteps)]
 }
@@ -57,7 +58,8 @@ func (s *session) steps(ctx context.Context) ([]op.Step, error) {
 			return nil, err
 		}
 		if checks.owed && !checks.futile {
-			step := op.Do(op.RunChecks{Checks: checks.unrun}, "Run the checks on the fixed code of "+at.Name+"; without them the loop cannot be DONE.")
+			step := op.Do(op.RunChecks{Checks: checks.unrun},
+				"Run the checks on the fixed code of "+at.Name+"; without them the loop cannot be DONE.")
 			if len(s.sites) > 1 || at.Path != "." {
 				step.Repo = at.Repo.Root
 			}
@@ -84,7 +86,8 @@ func (s *session) reviewSteps(ctx context.Context) ([]op.Step, error) {
 		return nil, err
 	}
 	if s.unreviewed() != "" {
-		return []op.Step{op.Do(op.EndRound{Loop: s.Name}, "End the loop as BLOCKED, or assign the reviewers again first: "+s.unreviewed()+".")}, nil
+		return []op.Step{op.Do(op.EndRound{Loop: s.Name},
+			"End the loop as BLOCKED, or assign the reviewers again first: "+s.unreviewed()+".")}, nil
 	}
 	return []op.Step{s.triageStep(pending)}, nil
 }
@@ -100,12 +103,14 @@ func (s *session) missing() string {
 }
 
 func (s *session) voidStep() op.Step {
-	return op.Do(op.EndRound{Loop: s.Name}, "Once nobody is editing, have the code reviewed again; a void round does not count against the cap.")
+	return op.Do(op.EndRound{Loop: s.Name},
+		"Once nobody is editing, have the code reviewed again; a void round does not count against the cap.")
 }
 
 func (s *session) triageStep(pending []*finding.Finding) op.Step {
 	if len(pending) == 0 {
-		return op.Do(op.Triage{Loop: s.Name, Verdicts: []op.TriageVerdict{}}, "The review found nothing new. This assigns a fixer to the findings that were approved before.")
+		return op.Do(op.Triage{Loop: s.Name, Verdicts: []op.TriageVerdict{}},
+			"The review found nothing new. This assigns a fixer to the findings that were approved before.")
 	}
 	ids := finding.IDs(pending)
 	named := strings.Join(ids[:min(len(ids), maxNamed)], ", ")
@@ -142,7 +147,8 @@ func (s *session) result(ctx context.Context) op.RoundResult {
 	}
 	res.Rest = new(op.Do(op.ListFindings{Loop: s.Name, Status: op.Open, Full: true}, "List the escalations; status lists the assignments."))
 	// The assignments are all in this result, and their steps would only repeat them.
-	if res.Next = s.next(ctx); len(res.Next) > 0 && res.Next[0].Actor == op.Worker {
+	res.Next = s.next(ctx)
+	if len(res.Next) > 0 && res.Next[0].Actor == op.Worker {
 		res.Next = res.Next[:1]
 	}
 	res.Notes = s.notes

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
-	"github.com/finecomb/finecomb/state/internal/change"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/internal/lines"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -19,7 +19,7 @@ import (
 const nearness = 3
 
 // compare is Compare, with no difference from a snapshot that git has lost.
-func (at *site) compare(ctx context.Context, base, tip string) ([]change.Difference, error) {
+func (at *site) compare(ctx context.Context, base, tip string) ([]run.Difference, error) {
 	diffs, err := at.Compare(ctx, base, tip)
 	if errors.Is(err, gitrepo.ErrUnknownRevision) {
 		return nil, nil
@@ -49,15 +49,16 @@ func (s *session) pending(ctx context.Context) ([]*finding.Finding, error) {
 // class says of each finding how it came to be in the code.
 func (s *session) class(ctx context.Context, at *site, fresh []*finding.Finding) (classed []*finding.Finding, err error) {
 	number := s.current().Number
-	since := map[string][]change.Difference{}
+	since := map[string][]run.Difference{}
 	for _, r := range s.Rounds[:len(s.Rounds)-1] {
 		if p := r.passOf(at.Name); p != nil && r.Void == "" {
-			if since[p.Snapshot], err = at.compare(ctx, p.Snapshot, at.pass.Snapshot); err != nil {
+			since[p.Snapshot], err = at.compare(ctx, p.Snapshot, at.pass.Snapshot)
+			if err != nil {
 				return nil, err
 			}
 		}
 	}
-	var lastFix []change.Difference
+	var lastFix []run.Difference
 	if last := s.lastReview(at.Name, number); last != nil {
 		lastFix = since[last.Snapshot]
 	}
@@ -72,11 +73,12 @@ func (s *session) class(ctx context.Context, at *site, fresh []*finding.Finding)
 				h.Near = append(h.Near, old.ID)
 			}
 			if repeats(f, old) {
-				h.Origin, h.Recurs = op.OriginRecurring, old.ID
+				h.Origin = op.OriginRecurring
+				h.Recurs = old.ID
 			}
 		}
 		f = f.Clone()
-		f.Set("triage", h)
+		f.SetTriage(h)
 		classed = append(classed, f)
 	}
 	return classed, nil
@@ -84,7 +86,7 @@ func (s *session) class(ctx context.Context, at *site, fresh []*finding.Finding)
 
 // earlier returns a repository's findings of earlier rounds, at the places that
 // their code has in this one. since holds the changes after each snapshot.
-func (s *session) earlier(at *site, since map[string][]change.Difference) (list []op.Finding) {
+func (s *session) earlier(at *site, since map[string][]run.Difference) (list []op.Finding) {
 	for _, r := range s.Rounds[:len(s.Rounds)-1] {
 		p := r.passOf(at.Name)
 		if p == nil {
@@ -92,8 +94,9 @@ func (s *session) earlier(at *site, since map[string][]change.Difference) (list 
 		}
 		for _, f := range finding.Views(s.where(func(f *finding.Finding) bool { return f.Run == p.Run && f.Status != op.Duplicate })) {
 			diffs := since[p.Snapshot]
-			if i := slices.IndexFunc(diffs, func(d change.Difference) bool { return cmp.Or(d.OldPath, d.Path) == f.File }); i >= 0 {
-				f.File, f.Line = diffs[i].Path, diffs[i].Hunks.Follow(f.Line)
+			if i := slices.IndexFunc(diffs, func(d run.Difference) bool { return cmp.Or(d.OldPath, d.Path) == f.File }); i >= 0 {
+				f.File = diffs[i].Path
+				f.Line = diffs[i].Hunks.Follow(f.Line)
 			}
 			list = append(list, f)
 		}
@@ -102,9 +105,9 @@ func (s *session) earlier(at *site, since map[string][]change.Difference) (list 
 }
 
 // inside reports whether a finding cites a line that was changed, or a file without lines that was.
-func inside(f *finding.Finding, diffs []change.Difference) bool {
+func inside(f *finding.Finding, diffs []run.Difference) bool {
 	cited := lines.Span(f.Line, f.Line+strings.Count(strings.TrimSpace(f.Snippet), "\n"))
-	return slices.ContainsFunc(diffs, func(d change.Difference) bool {
+	return slices.ContainsFunc(diffs, func(d run.Difference) bool {
 		return d.Path == f.File && (f.Line == 0 || d.Hunks.Changed(d.Lines).Intersect(cited).Len() > 0)
 	})
 }

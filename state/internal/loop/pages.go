@@ -73,7 +73,9 @@ func (s *session) titled(title string) *page {
 func (s *session) writeFindings(list []*finding.Finding) {
 	for _, run := range s.current().Passes {
 		p := s.titled("Findings")
-		p.say("\n- Repository: %s\n- Base: %s, from %s\n- Reviewed: %s, %d files", inert.Code(run.Repo), inert.Code(run.Base), inert.Code(run.BaseSHA), inert.Code(run.Snapshot), run.Files)
+		p.say("\n- Repository: %s\n- Base: %s, from %s\n- Reviewed: %s, %d files", inert.Code(run.Repo),
+			inert.Code(run.Base), inert.Code(run.BaseSHA), inert.Code(run.Snapshot), run.Files)
+		p.field("Findings taken from run", s.current().From)
 		p.field("Not served", strings.Join(run.Excluded, ", "))
 		p.field("Did not report", strings.Trim(fmt.Sprint(run.Missing), "[]"))
 		p.field("Void", s.current().Void)
@@ -140,7 +142,8 @@ func (s *session) writeDecision(d decision) {
 }
 
 func (s *session) writeFixes() {
-	p, handed := s.titled("Fixes"), false
+	p := s.titled("Fixes")
+	handed := false
 	for _, at := range s.reviewed() {
 		if len(at.review.ToFix) == 0 {
 			continue
@@ -170,12 +173,15 @@ func outcomeOf(f *finding.Finding) string {
 		return "fixed, as asserted by the fixer"
 	case f.Status == op.Deferred:
 		return "deferred: " + f.DeferReason
+	case f.WaitsForPerson():
+		return "left for a person. " + f.Reasoning
 	}
 	return string(f.Status)
 }
 
 func (s *session) writeReceipt() {
-	r, p := s.Receipt, s.titled("Receipt")
+	r := s.Receipt
+	p := s.titled("Receipt")
 	p.say("\n**%s**\n", r.Status)
 	p.field("Stopped", strings.TrimSuffix(string(r.StopReason)+": "+r.StopDetail, ": "))
 	p.field("Preset", string(r.Preset))

@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
-	"github.com/finecomb/finecomb/state/internal/change"
+	"github.com/finecomb/finecomb/state/internal/check"
 	"github.com/finecomb/finecomb/state/internal/config"
 	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/lens"
+	"github.com/finecomb/finecomb/state/internal/run"
+	"github.com/finecomb/finecomb/state/internal/untracked"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -33,6 +38,8 @@ func (s *session) receipt(ctx context.Context, end ending) (*op.LoopReceipt, err
 	}}
 	if r := s.current(); !r.Triaged {
 		b.gap("Round %d was not completed, so the code has no final review.", r.Number)
+	} else if r.Unread {
+		b.gap("Run %s had not read all of this code, so it has no final review.", r.From)
 	}
 	for _, at := range s.sites {
 		if at.gone != nil {
@@ -41,13 +48,22 @@ func (s *session) receipt(ctx context.Context, end ending) (*op.LoopReceipt, err
 			return nil, err
 		}
 	}
+	b.Complete = len(b.Gaps) == 0
 	s.billFindings(b)
+	if s.Solo {
+		b.Independent = new(false)
+		b.warn("One agent reviewed, triaged and fixed, so the reviews are not independent.")
+	}
 	for _, r := range s.ownRounds() {
 		b.Rounds = append(b.Rounds, s.figures(r))
 	}
-	if tokens, whole := s.spent(); whole {
+	tokens, whole := s.spent()
+	if whole {
 		b.Tokens = tokens
-	} else if b.TokensAtLeast = tokens; s.Budget > 0 {
+	} else {
+		b.TokensAtLeast = tokens
+	}
+	if !whole && s.Budget > 0 {
 		b.warn("Not all spend was reported, so the budget was held only against what was.")
 	}
 	switch {
@@ -97,17 +113,27 @@ func (s *session) billRepo(ctx context.Context, b bill, at *site) error {
 	if len(now.Changed) > 0 && s.current().Triaged {
 		b.gap("Nobody has reviewed the last changes to %s: %s.", at.Name, inert.Some(now.Changed))
 	}
+	if err := s.billUnruled(ctx, b, at); err != nil {
+		return err
+	}
+	if len(now.LeftOut) > 0 {
+		b.warn("In %s: %s", at.Name, untracked.Explain(now.LeftOut))
+	}
 	if at.BaseSHA == "" {
 		return nil // it was never reviewed
 	}
-	item := op.RepoReceipt{Repo: at.Name, BaseSHA: at.BaseSHA, StartSHA: at.StartSHA, FinalSHA: now.Commit}
+	item := op.RepoReceipt{Repo: at.Name, BaseSHA: at.BaseSHA, StartSHA: at.StartSHA, FinalSHA: now.Commit,
+		LeftOutFiles: untracked.Report(now.LeftOut)}
 	for _, r := range s.ownRounds() {
 		if p := r.passOf(at.Name); p != nil {
-			item.Base, item.Files, item.Excluded = cmp.Or(item.Base, p.Base), p.Files, p.Excluded
+			item.Base = cmp.Or(item.Base, p.Base)
+			item.Files = p.Files
+			item.Excluded = p.Excluded
 		}
 	}
 	if p := s.current().watched(at.Name); p != nil {
-		if p.bill(b, at.repo); len(now.Changed) == 0 {
+		p.bill(b, at.repo)
+		if len(now.Changed) == 0 {
 			item.FinalSHA = p.Snapshot
 		}
 	}
@@ -119,7 +145,10 @@ func (s *session) billRepo(ctx context.Context, b bill, at *site) error {
 		weigh(balance, diffs)
 	}
 	checks, err := s.checksOf(ctx, at, at.Checked)
-	item.ChecksPassed, item.ChecksFailed, item.ChecksInherited, item.ChecksUnrun = checks.passed, checks.failed, checks.inherited, checks.unrun
+	item.ChecksPassed = checks.passed
+	item.ChecksFailed = checks.failed
+	item.ChecksInherited = checks.inherited
+	item.ChecksUnrun = slices.Concat(checks.unrun, checks.rewrittenNames())
 	checks.bill(b, at.Name)
 	b.Repos = append(b.Repos, item)
 	return err
@@ -133,14 +162,24 @@ func (p *pass) bill(b bill, r *repo) {
 	if p.BaseSHA != r.BaseSHA {
 		b.gap("%s, so the rounds cannot be compared.", r.moved(p))
 	}
-	if say := map[bool]func(string, ...any){true: b.gap, false: b.warn}[len(p.Excluded) == p.Files]; len(p.Excluded) > 0 {
-		say("Reviewers of %s were not served these, as binary, generated or vendored: %s.", r.Name, inert.Some(p.Excluded))
+	unserved := p.Unserved
+	for _, path := range p.Excluded[min(len(unserved), len(p.Excluded)):] {
+		unserved = append(unserved, op.UnservedFile{Path: path, Reason: "binary, generated or vendored"})
+	}
+	for _, gap := range run.ReadingGaps(unserved, len(unserved) < p.Files) {
+		b.gap("In %s, %s.", r.Name, gap)
+	}
+	if len(unserved) > 0 {
+		b.warn("Reviewers of %s were not served these: %s.", r.Name, strings.Join(run.DescribeUnserved(unserved), "; "))
 	}
 }
 
 // A tally is a project's checks, by how they ended on today's code.
 type tally struct {
 	passed, failed, inherited, unrun []string
+	// rewritten holds, by check, the files of its definition that have changed since the loop began.
+	// Such a check counts as unrun, and running it would mend nothing.
+	rewritten map[string][]string
 	// owed says that fixes were made, and that the unrun checks could validate them.
 	owed bool
 	// futile says that running them changes the code, so that no run can be of today's.
@@ -148,22 +187,27 @@ type tally struct {
 	unreadable error
 }
 
-func (s *session) checksOf(ctx context.Context, at *site, checked change.Checked) (t tally, err error) {
+func (s *session) checksOf(ctx context.Context, at *site, checked run.Checked) (t tally, err error) {
 	conf, unreadable := config.Load(at.Repo.Root)
-	if t.unreadable = unreadable; len(conf.Checks) == 0 {
+	t.unreadable = unreadable
+	if unreadable == nil {
+		t.rewritten = at.rewrittenChecks()
+	}
+	if len(conf.Checks) == 0 {
 		return t, nil
 	}
-	now, err := s.snapshot(ctx, at)
+	now, err := s.look(ctx, at)
 	if err != nil {
 		return t, err
 	}
-	if current, err := at.Same(ctx, checked.Snapshot, now.Commit); err != nil {
+	if current, err := now.SameAs(ctx, checked.Snapshot); err != nil {
 		return t, err
 	} else if !current {
 		checked.Runs = nil
 	}
 	for _, name := range conf.CheckNames() {
 		switch i := slices.IndexFunc(checked.Runs, func(run op.CheckRun) bool { return run.Name == name }); {
+		case t.rewritten[name] != nil:
 		case i < 0:
 			t.unrun = append(t.unrun, name)
 		case checked.Runs[i].Outcome == op.EndPassed:
@@ -174,15 +218,34 @@ func (s *session) checksOf(ctx context.Context, at *site, checked change.Checked
 			t.failed = append(t.failed, name)
 		}
 	}
-	if t.futile, err = at.Same(ctx, checked.Left, now.Commit); err != nil {
+	t.futile, err = now.SameAs(ctx, checked.Left)
+	if err != nil {
 		return t, err
 	}
-	untouched, err := at.Same(ctx, at.StartSHA, now.Commit)
+	untouched, err := now.SameAs(ctx, at.StartSHA)
 	t.owed = len(t.unrun) > 0 && at.AllowExec && !untouched
 	return t, err
 }
 
+// rewrittenChecks returns the checks that were changed or deleted since the loop began, with the files that changed.
+func (at *site) rewrittenChecks() map[string][]string {
+	now := check.Definitions(at.Repo.Root)
+	rewritten := map[string][]string{}
+	for name, was := range at.Checks {
+		if files := was.ChangedIn(now[name]); len(files) > 0 {
+			rewritten[name] = files
+		}
+	}
+	return rewritten
+}
+
+func (t tally) rewrittenNames() []string { return slices.Sorted(maps.Keys(t.rewritten)) }
+
 func (t tally) bill(b bill, repo string) {
+	for _, name := range t.rewrittenNames() {
+		b.gap("The check %s of %s was changed or deleted during the loop, so it says nothing of the fixes: see %s.",
+			name, repo, inert.Some(t.rewritten[name]))
+	}
 	if t.unreadable != nil {
 		b.gap("The checks of %s are unknown: %v.", repo, t.unreadable)
 	}
@@ -192,33 +255,47 @@ func (t tally) bill(b bill, repo string) {
 	if len(t.inherited) > 0 {
 		b.warn("These checks of %s fail, as they did at the base, and may hide new failures: %s.", repo, inert.Some(t.inherited))
 	}
-	if say := map[bool]func(string, ...any){true: b.gap, false: b.warn}[t.owed]; len(t.unrun) > 0 {
+	if len(t.unrun) > 0 {
+		say := b.warn
+		if t.owed {
+			say = b.gap
+		}
 		say("These checks were not run on the final code of %s: %s.", repo, inert.Some(t.unrun))
 	}
 }
 
 // figures returns a round in numbers.
 func (s *session) figures(r *round) op.RoundReceipt {
-	item := op.RoundReceipt{Round: r.Number, Void: r.Void, Agents: r.Agents, Seconds: int(r.Ended.Sub(r.Opened).Seconds())}
+	item := op.RoundReceipt{Round: r.Number, FromRun: r.From, Void: r.Void, Agents: r.Agents}
+	item.Seconds = int(r.Ended.Sub(r.Opened).Seconds())
 	if r.Tokens != nil {
 		item.Tokens = *r.Tokens
 	}
 	verdicts := map[op.Verdict]int{}
 	for _, f := range s.where(func(f *finding.Finding) bool { return f.Triage.Round == r.Number && f.Status != op.Duplicate }) {
-		if verdicts[f.Triage.Verdict]++; slices.Contains(f.Reviewers, op.LensSimplification) || f.Root == string(op.LensSimplification) {
+		verdicts[f.Triage.Verdict]++
+		if isSimplification(f) {
 			item.Simplifications++
 		} else {
 			item.Bugs++
 		}
 	}
-	item.Applied, item.Retained = verdicts[op.VerdictApply], verdicts[op.VerdictRetain]
-	item.Deferred, item.Escalated = verdicts[op.VerdictDefer], verdicts[op.VerdictEscalate]
+	item.Applied = verdicts[op.VerdictApply]
+	item.Retained = verdicts[op.VerdictRetain]
+	item.Deferred = verdicts[op.VerdictDefer]
+	item.Escalated = verdicts[op.VerdictEscalate]
 	for _, p := range r.Passes {
 		item.Fixed += len(p.Fixed)
 		item.Proven += len(s.where(func(f *finding.Finding) bool { return f.Proven && slices.Contains(p.Fixed, f.ID) }))
 		item.ChangedFiles = append(item.ChangedFiles, p.Changed...)
 	}
 	return item
+}
+
+// isSimplification goes by the finding's lens. A reviewer that has all lenses names the one in root.
+func isSimplification(f *finding.Finding) bool {
+	names := append([]op.Lens{op.Lens(f.Root)}, f.Reviewers...)
+	return slices.ContainsFunc(names, func(name op.Lens) bool { return lens.Find(name).Simplifies })
 }
 
 // nextAction is the one thing for the user to do now.

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/ojson"
 	"github.com/finecomb/finecomb/state/internal/recordfile"
+	"github.com/finecomb/finecomb/state/internal/records"
 	"github.com/finecomb/finecomb/state/internal/store"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -55,20 +57,41 @@ func (h *header) generated() []string {
 	return specs
 }
 
-// Recorded returns the findings of a checkout's loops that were ruled no defect
-// there, and the pathspecs of their files. A damaged loop gives neither.
-func Recorded(root string, tx *store.Tx) (retained []*finding.Finding, generated []string) {
-	for _, name := range Names(root) {
-		l, err := files{tx}.load(name)
-		if err != nil {
+// Source is the record of a checkout's loops as a records.Source.
+type Source struct{}
+
+// Verdicts implements records.Source: the findings in this checkout that were ruled no defect.
+func (Source) Verdicts(_ context.Context, in records.Checkout) []*finding.Finding {
+	var retained []*finding.Finding
+	for _, l := range readable(in) {
+		i := slices.IndexFunc(l.Repos, func(r *repo) bool { return r.Path == "." })
+		if i < 0 {
 			continue
 		}
-		generated = append(generated, l.generated()...)
-		if i := slices.IndexFunc(l.Repos, func(r *repo) bool { return r.Path == "." }); i >= 0 {
-			retained = append(retained, l.where(func(f *finding.Finding) bool { return f.Status == op.Rejected && f.Triage.Repo == l.Repos[i].Name })...)
+		here := l.Repos[i].Name
+		retained = append(retained, l.where(func(f *finding.Finding) bool { return f.Status == op.Rejected && f.Triage.Repo == here })...)
+	}
+	return retained
+}
+
+// Generated implements records.Source.
+func (Source) Generated(in records.Checkout) []string {
+	var specs []string
+	for _, l := range readable(in) {
+		specs = append(specs, l.generated()...)
+	}
+	return specs
+}
+
+// readable returns the checkout's loops that are not damaged.
+func readable(in records.Checkout) []*loop {
+	var loops []*loop
+	for _, name := range Names(in.Repo.Root) {
+		if l, err := (files{in.Tx}).load(name); err == nil {
+			loops = append(loops, l)
 		}
 	}
-	return retained, generated
+	return loops
 }
 
 // checkRecordDir says why a folder cannot take a loop's pages.
@@ -89,7 +112,8 @@ type texts struct{ header, findings string }
 type files struct{ *store.Tx }
 
 func (f files) texts(name string) (t texts, err error) {
-	if t.header, err = recordfile.Read(f.Tx, headerPath(name)); err == nil {
+	t.header, err = recordfile.Read(f.Tx, headerPath(name))
+	if err == nil {
 		t.findings, err = recordfile.Read(f.Tx, findingsPath(name))
 	}
 	return t, err
@@ -99,11 +123,13 @@ func (f files) texts(name string) (t texts, err error) {
 func (f files) load(name string) (*loop, error) {
 	name = strings.TrimSpace(name)
 	if err := store.CheckName(name); err != nil {
-		return nil, op.Refuse(op.CodeArgumentInvalid, op.Do(op.StartLoop{}, "Choose a plain name, such as the feature's.", "name"), "%.80q cannot name a loop: %v", name, err)
+		return nil, op.Refuse(op.CodeArgumentInvalid,
+			op.Do(op.StartLoop{}, "Choose a plain name, such as the feature's.", "name"), "%.80q cannot name a loop: %v", name, err)
 	}
 	l := &loop{header: header{Name: name}}
 	var err error
-	if l.stored, err = f.texts(name); err != nil || !f.Exists(headerPath(name)) && l.stored.findings == "" {
+	l.stored, err = f.texts(name)
+	if err != nil || !f.Exists(headerPath(name)) && l.stored.findings == "" {
 		return l, err
 	}
 	if err := recordfile.CheckFormat(headerPath(name), l.stored.header, format); err != nil {

@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
-	"github.com/finecomb/finecomb/state/internal/change"
 	"github.com/finecomb/finecomb/state/internal/check"
 	"github.com/finecomb/finecomb/state/internal/config"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/recordfile"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/internal/store"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -20,8 +19,9 @@ import (
 // maxNotes bounds the inherited notes that a brief carries.
 const maxNotes = 20_000
 
-// openRound commissions a run in each repository that has a change, and reports whether any has.
-func (s *session) openRound(ctx context.Context, retry op.Request) (opened bool, err error) {
+// openRound opens a run in each repository that has a change, and reports whether any has.
+// source, if set, is a finished review, and the round then has no reviewers.
+func (s *session) openRound(ctx context.Context, retry op.Request, source *run.Run) (opened bool, err error) {
 	r := &round{Number: s.freeNumber(s.root()), Opened: s.Home.Now()}
 	defer func() {
 		if err != nil {
@@ -32,17 +32,22 @@ func (s *session) openRound(ctx context.Context, retry op.Request) (opened bool,
 	if err != nil {
 		return false, err
 	}
+	panel := s.panel()
+	if source != nil {
+		panel = nil
+	}
 	for _, at := range s.sites {
-		c, err := s.commission(ctx, at, r.Number, charge)
+		spec, err := s.specOf(ctx, at, r.Number, charge)
 		if err != nil {
 			return false, err
 		}
-		c.Retry = retry
-		review, err := at.Commission(ctx, c)
+		spec.Retry = retry
+		review, err := at.OpenOwned(ctx, spec, panel)
 		if err != nil {
 			return false, err
 		}
-		if s.notes = append(s.notes, review.Notes...); review.Run != "" {
+		s.notes = append(s.notes, review.Notes...)
+		if review.Run != "" {
 			r.Passes = append(r.Passes, s.enter(at, review))
 			continue
 		}
@@ -52,9 +57,16 @@ func (s *session) openRound(ctx context.Context, retry op.Request) (opened bool,
 	if len(r.Passes) == 0 {
 		return false, nil
 	}
-	s.Rounds, s.Granted = append(s.Rounds, r), false
+	if source != nil {
+		if err := s.inherit(ctx, r, source); err != nil {
+			return false, err
+		}
+	}
+	s.Rounds = append(s.Rounds, r)
+	s.Granted = false
 	for _, at := range s.sites {
 		at.now = nil
+		at.seen = nil
 	}
 	return true, s.refresh(ctx)
 }
@@ -73,11 +85,11 @@ func (s *session) charge(ctx context.Context) (op.Charge, error) {
 	c := op.Charge{Title: s.Name, Criteria: s.Spec, Effort: s.Effort, Commit: s.Commit}
 	if name := s.Home.Repo.Name(s.Spec); s.Spec != "" && !strings.Contains(name, "\n") && peek(s.root(), name) != "" {
 		// Only a file of the snapshot is source: an ignored one may hold secrets.
-		now, err := s.Home.Snapshot(ctx, "", s.generated()...)
+		now, err := s.Home.Look(ctx, nil, s.generated())
 		if err != nil {
 			return c, err
 		}
-		found, err := s.Home.Repo.FilesAt(ctx, now.Commit, func(path string) bool { return path == name })
+		found, err := now.Files(ctx, func(path string) bool { return path == name })
 		if err != nil {
 			return c, err
 		}
@@ -93,73 +105,68 @@ func (s *session) charge(ctx context.Context) (op.Charge, error) {
 	return c, err
 }
 
-func (s *session) commission(ctx context.Context, at *site, number int, charge op.Charge) (change.Commission, error) {
+// specOf describes a repository's run in the round with this number.
+func (s *session) specOf(ctx context.Context, at *site, number int, charge op.Charge) (run.Spec, error) {
 	earlier := s.where(func(f *finding.Finding) bool { return f.Triage.Repo == at.Name && f.Status != op.Duplicate })
-	c := change.Commission{
-		Owner: op.Owner{Loop: s.Name, Round: number}, Base: at.Base, Charge: charge, LeaveOut: s.leaveOut(at), Earlier: earlier, Checked: at.Checked,
+	charge.Baselines = at.Baselines
+	charge.Checks = check.Names(at.Repo.Root, at.AllowExec)
+	charge.History = finding.Views(earlier)
+	if err := s.describeLastFix(ctx, at, number, &charge); err != nil {
+		return run.Spec{}, err
 	}
-	c.Panel, _ = panelOf(s.Preset)
-	c.Charge.Baselines, c.Charge.Checks, c.Charge.History = at.Baselines, check.Names(at.Repo.Root, at.AllowExec), finding.Views(earlier)
+	spec := run.Spec{
+		Code:     run.Code{Base: at.Base},
+		LeaveOut: s.leaveOut(at),
+		Owner:    op.Owner{Loop: s.Name, Round: number},
+		Fixable:  true,
+		Solo:     s.Solo,
+		Charge:   charge,
+		Earlier:  earlier,
+		Own:      s.findings,
+		Checked:  at.Checked,
+	}
+	spec.Checked.Start = at.StartSHA
 	if at.Pinned && at.BaseSHA != "" {
-		c.Base, c.From = at.BaseSHA, at.BaseSHA
+		spec.Code = run.Code{Base: at.BaseSHA, From: at.BaseSHA}
 	}
-	if s.Preset == op.PresetHybrid {
-		args, err := config.Resolve(s.root(), s.Home.AllowExec, config.ExternalReviewer)
-		if err != nil {
-			return c, err
-		}
-		c.External = &change.External{Lens: op.LensSimplification, Args: args}
+	if s.Preset != op.PresetHybrid {
+		return spec, nil
 	}
-	if err := at.Unleased(ctx); err != nil {
-		return c, err
-	}
-	if err := s.recheck(ctx, at, &c.Charge); err != nil {
-		return c, err
-	}
+	args, err := config.Resolve(s.root(), s.Home.AllowExec, config.ExternalReviewer)
+	spec.External = &run.External{Lens: op.LensSimplification, Args: args}
+	return spec, err
+}
+
+// describeLastFix tells the reviewers what has changed since the last review, and asks about its fixes.
+func (s *session) describeLastFix(ctx context.Context, at *site, number int, charge *op.Charge) error {
 	last := s.lastReview(at.Name, number)
 	if last == nil {
-		return c, nil
+		return nil
 	}
 	now, err := s.snapshot(ctx, at)
 	if err != nil {
-		return c, err
+		return err
 	}
 	diffs, err := at.compare(ctx, last.Snapshot, now.Commit)
 	for _, d := range diffs {
 		d.NewLines = d.Hunks.Added().String()
-		c.Charge.LastFix = append(c.Charge.LastFix, d.ChangedFile)
+		charge.LastFix = append(charge.LastFix, d.ChangedFile)
 	}
-	c.Charge.Concerns = append(c.Charge.Concerns, last.Fixed...)
-	return c, err
-}
-
-// recheck asks the next reviewer about what the void rounds before it have found.
-func (s *session) recheck(ctx context.Context, at *site, charge *op.Charge) error {
-	for _, r := range slices.Backward(s.Rounds) {
-		if r.Void == "" {
-			break
-		}
-		if p := r.passOf(at.Name); p != nil && at.Holds(p.Run) {
-			review, err := at.Review(ctx, p.Run)
-			if err != nil {
-				return err
-			}
-			charge.History, charge.Concerns = append(charge.History, finding.Views(review.Findings)...), append(charge.Concerns, finding.IDs(review.Findings)...)
-		}
-	}
-	return nil
+	charge.Concerns = append(charge.Concerns, last.Fixed...)
+	return err
 }
 
 // enter notes a repository's new run.
-func (s *session) enter(at *site, review *change.Review) *pass {
-	p := &pass{Repo: at.Name, Run: review.Run, Base: review.Base, BaseSHA: review.BaseSHA, Snapshot: review.SnapshotSHA, Files: len(review.Changes)}
-	for _, file := range review.Changes {
-		if file.Unserved != "" {
-			p.Excluded = append(p.Excluded, file.Path)
-		}
+func (s *session) enter(at *site, review *run.View) *pass {
+	p := &pass{Repo: at.Name, Run: review.Run, Base: review.Base, BaseSHA: review.BaseSHA, Snapshot: review.SnapshotSHA,
+		Files: len(review.Changes)}
+	p.Unserved = run.Unserved(review.Changes)
+	for _, file := range p.Unserved {
+		p.Excluded = append(p.Excluded, file.Path)
 	}
-	if at.BaseSHA == "" {
-		at.BaseSHA, at.StartSHA = p.BaseSHA, p.Snapshot
+	if at.StartSHA == "" {
+		at.BaseSHA = p.BaseSHA
+		at.StartSHA = p.Snapshot
 	} else if at.BaseSHA != p.BaseSHA {
 		s.note("%s. This round cannot be compared with the earlier ones.", at.moved(p))
 	}
@@ -204,12 +211,20 @@ func (s *session) void(ctx context.Context) (string, error) {
 		if at.pass != nil && (at.review == nil || !at.review.Live) {
 			return fmt.Sprintf("run %s of %s was abandoned, or is not in this clone", at.pass.Run, at.Name), nil
 		}
-		now, err := s.snapshot(ctx, at)
+		watched := s.current().watched(at.Name)
+		if watched == nil {
+			continue
+		}
+		now, err := s.look(ctx, at)
 		if err != nil {
 			return "", err
 		}
-		if len(now.Changed) > 0 {
-			return fmt.Sprintf("%s changed while it was under review: %s", at.Name, inert.Some(now.Changed)), nil
+		changed, err := now.Changed(ctx, watched.Snapshot)
+		if err != nil {
+			return "", err
+		}
+		if len(changed) > 0 {
+			return fmt.Sprintf("%s changed while it was under review: %s", at.Name, inert.Some(changed)), nil
 		}
 	}
 	return "", nil
@@ -225,31 +240,18 @@ func (s *session) atWork() (steps []op.Step) {
 
 func (s *session) workers() (list []op.AssignmentInfo) {
 	for _, at := range s.reviewed() {
-		list = append(list, at.review.Open(s.Home.Now())...)
+		list = append(list, at.review.Workers...)
 	}
 	return list
 }
 
 // mustBeIdle refuses while a worker has not reported.
-func (s *session) mustBeIdle() error {
-	open := s.workers()
-	if len(open) == 0 {
-		return nil
-	}
-	names := make([]string, len(open))
-	for i, w := range open {
-		names[i] = cmp.Or(string(w.Lens), string(w.Role))
-	}
-	return op.Refuse(op.CodeRunInFlight,
-		op.Do(op.Abandon{Assignment: open[0].Assignment}, "Wait for them. If one has died, restart it with prompt_for_role, or abandon it and leave a gap.", "reason"),
-		"these have not reported: %s", strings.Join(slices.Compact(names), ", "))
-}
+func (s *session) mustBeIdle() error { return run.MustHaveReported(s.workers()) }
 
 // unreviewed says which repository no reviewer of the round has reported on, or "".
 func (s *session) unreviewed() string {
-	panel, _ := panelOf(s.Preset)
 	for _, at := range s.reviewed() {
-		if len(at.review.Missing) == len(panel) {
+		if len(at.review.Missing) == len(s.panel()) {
 			return "no reviewer reported on " + at.Name
 		}
 	}

@@ -5,33 +5,23 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/finecomb/finecomb/state/internal/change"
+	"github.com/finecomb/finecomb/state/internal/filelock"
 	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/internal/store"
 	"github.com/finecomb/finecomb/state/op"
 )
 
-// A Checkout is a repository that a loop may review.
-type Checkout struct {
-	*change.Runs
-	// Unleased refuses while another workflow's fixer writes there.
-	Unleased func(context.Context) error
-}
-
 // Loops are the loops whose records one checkout holds.
 type Loops struct {
-	Home  Checkout
+	Home  *run.Engine
 	Store *store.Store
 	// Peers returns the checkouts that are served. A loop reaches no others.
-	Peers func(context.Context) ([]Checkout, error)
+	Peers func(context.Context) ([]*run.Engine, error)
 }
 
 func (ls *Loops) root() string { return ls.Home.Repo.Root }
@@ -51,14 +41,16 @@ type session struct {
 // A site is one of a loop's repositories, as it stands.
 type site struct {
 	*repo
-	Checkout
+	*run.Engine
 	// gone says why the repository cannot be reached, if so.
 	gone error
 	// pass is its part in the current round, and review that run; either may be nil.
 	pass   *pass
-	review *change.Review
+	review *run.View
 	// now is the snapshot, once it has been taken.
-	now *change.Snapshot
+	now *run.Snapshot
+	// seen is the look, once it has been taken.
+	seen *run.Look
 }
 
 func (s *session) note(format string, args ...any) {
@@ -79,7 +71,7 @@ func (ls *Loops) open(ctx context.Context, name string) (*session, error) {
 	}
 	for _, r := range s.Repos {
 		at := &site{repo: r}
-		at.Checkout, at.gone = ls.checkout(ctx, r.Path)
+		at.Engine, at.gone = ls.checkout(ctx, r.Path)
 		s.sites = append(s.sites, at)
 	}
 	return s, s.refresh(ctx)
@@ -95,7 +87,7 @@ func (ls *Loops) existing(ctx context.Context, name string) (*session, error) {
 }
 
 // checkout returns the served repository at a path from the home, or with that name.
-func (ls *Loops) checkout(ctx context.Context, path string) (Checkout, error) {
+func (ls *Loops) checkout(ctx context.Context, path string) (*run.Engine, error) {
 	dir := path
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(ls.root(), path)
@@ -108,20 +100,23 @@ func (ls *Loops) checkout(ctx context.Context, path string) (Checkout, error) {
 	}
 	peers, err := ls.Peers(ctx)
 	for _, name := range []func(string) bool{func(root string) bool { return root == dir }, func(root string) bool { return filepath.Base(root) == path }} {
-		if found := slices.DeleteFunc(slices.Clone(peers), func(c Checkout) bool { return !name(c.Repo.Root) }); len(found) == 1 {
+		if found := slices.DeleteFunc(slices.Clone(peers), func(c *run.Engine) bool { return !name(c.Repo.Root) }); len(found) == 1 {
 			return found[0], nil
 		}
 	}
-	return Checkout{}, cmp.Or(err, op.Refuse(op.CodeRepoForbidden, op.Do(op.Status{}, "Start finecomb with a --repo for each repository of the loop.").By(op.Person),
+	return nil, cmp.Or(err, op.Refuse(op.CodeRepoForbidden,
+		op.Do(op.Status{}, "Start finecomb with a --repo for each repository of the loop.").By(op.Person),
 		"%q is not the root of a repository that is served here", path))
 }
 
 // refresh reads the current round's runs. One that this clone lacks stays nil.
 func (s *session) refresh(ctx context.Context) (err error) {
 	for _, at := range s.sites {
-		at.pass, at.review = s.current().passOf(at.Name), nil
+		at.pass = s.current().passOf(at.Name)
+		at.review = nil
 		if at.gone == nil && at.pass != nil && at.Holds(at.pass.Run) {
-			if at.review, err = at.Review(ctx, at.pass.Run); err != nil {
+			at.review, err = at.View(ctx, at.pass.Run)
+			if err != nil {
 				return err
 			}
 		}
@@ -141,7 +136,8 @@ func (s *session) reachable() []*site {
 // mustBeLive refuses work on a loop that has ended, or lacks a repository.
 func (s *session) mustBeLive() error {
 	if s.Receipt != nil {
-		return op.Refuse(op.CodeLoopEnded, op.Do(op.Status{Loop: s.Name}, "See its receipt. start_loop runs it again."), "loop %s has ended as %s", s.Name, s.Receipt.Status)
+		return op.Refuse(op.CodeLoopEnded, op.Do(op.Status{Loop: s.Name}, "See its receipt. start_loop runs it again."),
+			"loop %s has ended as %s", s.Name, s.Receipt.Status)
 	}
 	for _, at := range s.sites {
 		if at.gone != nil {
@@ -160,7 +156,7 @@ func (s *session) leaveOut(at *site) []string {
 }
 
 // snapshot returns a repository's source now, and what differs from what the current round began with.
-func (s *session) snapshot(ctx context.Context, at *site) (*change.Snapshot, error) {
+func (s *session) snapshot(ctx context.Context, at *site) (*run.Snapshot, error) {
 	if at.now != nil {
 		return at.now, nil
 	}
@@ -175,29 +171,36 @@ func (s *session) snapshot(ctx context.Context, at *site) (*change.Snapshot, err
 	return &now, err
 }
 
+// look lists a repository's source now. Unlike snapshot it stores nothing, so status can use it.
+func (s *session) look(ctx context.Context, at *site) (*run.Look, error) {
+	if at.seen != nil {
+		return at.seen, nil
+	}
+	var err error
+	at.seen, err = at.Look(ctx, nil, s.leaveOut(at))
+	return at.seen, err
+}
+
 // locked runs an operation that changes a loop. Such a one spans several
 // transactions and may wait for git, so it has a lock of its own.
-func locked[Res any](ctx context.Context, ls *Loops, name string, run func() (Res, error)) (none Res, err error) {
-	scratch := ls.Home.Repo.Scratch()
-	if err := os.MkdirAll(scratch, 0o777); err != nil {
-		return none, err
+func locked[Res any](ctx context.Context, ls *Loops, name string, operation func() (Res, error)) (none Res, err error) {
+	key := finding.Digest([]byte(strings.ToLower(strings.TrimSpace(name))))
+	unlock, err := filelock.Lock(ctx, filepath.Join(ls.Home.Repo.Scratch(), "loop-"+key+".lock"))
+	if err != nil {
+		return none, fmt.Errorf("lock loop %.80q: %w", name, err)
 	}
-	lock := flock.New(filepath.Join(scratch, "loop-"+finding.Digest([]byte(strings.ToLower(strings.TrimSpace(name))))+".lock"))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return none, err
-	}
-	defer lock.Close()
-	return run()
+	defer unlock()
+	return operation()
 }
 
 // edit is locked for a loop that exists.
-func edit[Res any](ctx context.Context, ls *Loops, name string, run func(*session) (Res, error)) (Res, error) {
+func edit[Res any](ctx context.Context, ls *Loops, name string, operation func(*session) (Res, error)) (Res, error) {
 	return locked(ctx, ls, name, func() (none Res, err error) {
 		s, err := ls.existing(ctx, name)
 		if err != nil {
 			return none, err
 		}
-		return run(s)
+		return operation(s)
 	})
 }
 
@@ -207,7 +210,8 @@ func (s *session) commit(ctx context.Context) error {
 	var written []string
 	var saved texts
 	err := s.Store.Update(ctx, func(tx *store.Tx) (err error) {
-		if saved, err = (files{tx}).save(s.loop); err != nil {
+		saved, err = (files{tx}).save(s.loop)
+		if err != nil {
 			return err
 		}
 		for _, page := range slices.Sorted(maps.Keys(s.pages)) {
@@ -221,11 +225,12 @@ func (s *session) commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.stored, s.pages = saved, map[string]string{}
+	s.stored = saved
+	s.pages = map[string]string{}
 	s.Home.OnWrite(written)
 	ctx = context.WithoutCancel(ctx)
 	for _, at := range s.reachable() {
-		if err := cmp.Or(s.pin(ctx, at), s.tidy(ctx, at)); err != nil {
+		if err := cmp.Or(s.pin(ctx, at), s.tidy(ctx, at), s.mirror(ctx, at)); err != nil {
 			s.note("This was recorded, but %s could not be tidied yet: %v", at.Name, err)
 		}
 	}
@@ -243,18 +248,21 @@ func (s *session) reread(ctx context.Context) {
 
 // tidy closes the runs that have been triaged, and retires those of no current round.
 func (s *session) tidy(ctx context.Context, at *site) error {
-	runs, err := at.Commissioned(ctx)
-	for _, run := range runs {
+	owned, err := at.OwnedRuns(ctx)
+	round := s.current()
+	for _, listed := range owned {
 		var notes []string
 		var failure error
-		switch r := s.current(); {
-		case !strings.EqualFold(run.Loop, s.Name):
-		case r.over() || !slices.ContainsFunc(r.Passes, func(p *pass) bool { return p.Run == run.Run }):
-			notes, failure = at.Retire(ctx, run.Run)
-		case r.Triaged && run.State == "open":
-			notes, failure = at.Close(ctx, run.Run)
+		inRound := !round.over() && slices.ContainsFunc(round.Passes, func(p *pass) bool { return p.Run == listed.Run })
+		switch {
+		case !strings.EqualFold(listed.Loop, s.Name):
+		case !inRound:
+			notes, failure = at.Retire(ctx, listed.Run)
+		case round.Triaged && listed.State == string(run.Open):
+			notes, failure = at.Close(ctx, listed.Run)
 		}
-		s.notes, err = append(s.notes, notes...), cmp.Or(err, failure)
+		s.notes = append(s.notes, notes...)
+		err = cmp.Or(err, failure)
 	}
 	return err
 }

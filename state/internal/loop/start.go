@@ -9,9 +9,12 @@ import (
 	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
+	"github.com/finecomb/finecomb/state/internal/check"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/recordfile"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/internal/store"
+	"github.com/finecomb/finecomb/state/internal/untracked"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -27,10 +30,17 @@ func (ls *Loops) Start(ctx context.Context, req op.StartLoop) (op.RoundResult, e
 			s.note("Loop %s is under way, and keeps the terms that it began with. To change them, abandon it first.", s.Name)
 			return s.result(ctx), s.mustBeLive()
 		}
-		if err := s.agree(ctx, req); err != nil {
+		source, err := s.sourceRun(ctx, req)
+		if err != nil {
 			return none, err
 		}
-		opened, err := s.openRound(ctx, retryOf(req))
+		if err := s.agree(ctx, req, source); err != nil {
+			return none, err
+		}
+		if err := s.reopenUndone(ctx); err != nil {
+			return none, err
+		}
+		opened, err := s.openRound(ctx, retryOf(req), source)
 		if err != nil {
 			return none, err
 		}
@@ -56,20 +66,22 @@ func askForBase(req op.StartLoop, why string) op.Step {
 	return op.Do(retryOf(req), why, "base")
 }
 
-// agree sets the loop's terms from a request.
-func (s *session) agree(ctx context.Context, req op.StartLoop) error {
+// agree sets the loop's terms from a request, and from the review that it starts from, if any.
+func (s *session) agree(ctx context.Context, req op.StartLoop, source *run.Run) error {
 	invalid := func(argument, format string, args ...any) error {
-		return op.Refuse(op.CodeArgumentInvalid, op.Do(op.StartLoop{Name: s.Name}, "Call again with "+argument+" corrected.", argument), format, args...)
+		return op.Refuse(op.CodeArgumentInvalid,
+			op.Do(op.StartLoop{Name: s.Name}, "Call again with "+argument+" corrected.", argument), format, args...)
 	}
 	t := terms{
 		Preset: cmp.Or(req.Preset, op.PresetStandard), Spec: strings.TrimSpace(req.Spec), Effort: inert.Clip(inert.Line(req.Effort), 80),
-		Budget: req.Budget, Commit: req.Commit, ReviewOnly: req.ReviewOnly, Started: s.Home.Now(),
+		Budget: req.Budget, Commit: req.Commit, ReviewOnly: req.ReviewOnly, Solo: req.Solo, Started: s.Home.Now(),
 		RecordDir: cmp.Or(s.RecordDir, folderOf(s.Name)),
 	}
-	_, t.Cap = panelOf(t.Preset)
+	t.Cap = roundsOf(t.Preset)
 	if IsWorkspace(s.root()) {
 		feature := s.feature()
-		t.RecordDir, t.Spec = cmp.Or(s.RecordDir, feature+"/ai-reviews"), cmp.Or(t.Spec, s.ifPresent(feature+"/spec.md"))
+		t.RecordDir = cmp.Or(s.RecordDir, feature+"/ai-reviews")
+		t.Spec = cmp.Or(t.Spec, s.ifPresent(feature+"/spec.md"))
 	}
 	if req.RecordDir != "" {
 		t.RecordDir = s.Home.Repo.Name(req.RecordDir)
@@ -92,12 +104,26 @@ func (s *session) agree(ctx context.Context, req op.StartLoop) error {
 		return err
 	}
 	former := s.Repos
-	s.terms, s.Receipt, s.sites = t, nil, nil
+	s.terms = t
+	s.Receipt = nil
+	s.sites = nil
 	s.First = s.freeNumber(s.root())
 	for _, f := range s.where(halting) { // it stays an escalation, but belongs to no round
 		handle(f, func(h *op.Handling) { h.Halts = "" })
 	}
-	return s.gather(ctx, req, former)
+	if source == nil {
+		return s.gather(ctx, req, former)
+	}
+	inherited := ""
+	if req.Base == "" {
+		inherited = s.baseOf(ctx, source)
+	}
+	req.Repos = []op.LoopRepo{{Path: ".", Base: inherited}}
+	if err := s.gather(ctx, req, former); err != nil {
+		return err
+	}
+	s.Repos[0].BaseSHA = inherited
+	return nil
 }
 
 // gather finds the loop's repositories and their bases. Findings go by a
@@ -113,15 +139,17 @@ func (s *session) gather(ctx context.Context, req op.StartLoop, former []*repo) 
 			return err
 		}
 		if slices.ContainsFunc(s.sites, func(at *site) bool { return at.Repo.Root == c.Repo.Root }) {
-			return op.Refuse(op.CodeArgumentInvalid, op.Do(op.StartLoop{Name: s.Name}, "Name each repository once.", "repos"), "repos names %s twice", c.Repo.Root)
+			return op.Refuse(op.CodeArgumentInvalid, op.Do(op.StartLoop{Name: s.Name}, "Name each repository once.", "repos"),
+				"repos names %s twice", c.Repo.Root)
 		}
 		path, err := filepath.Rel(s.root(), c.Repo.Root)
 		if err != nil {
 			path = c.Repo.Root // on another drive
 		}
-		at := &site{Checkout: c, repo: &repo{
+		at := &site{Engine: c, repo: &repo{
 			Name: s.nameFor(c.Repo.Root), Path: filepath.ToSlash(path),
 			Base: strings.TrimSpace(cmp.Or(named.Base, req.Base)), Baselines: slices.Concat(req.Baselines, named.Baselines),
+			Checks: check.Definitions(c.Repo.Root),
 		}}
 		if i := slices.IndexFunc(former, func(r *repo) bool { return r.Path == at.Path }); i >= 0 {
 			at.Name = former[i].Name
@@ -129,7 +157,8 @@ func (s *session) gather(ctx context.Context, req op.StartLoop, former []*repo) 
 		if err := cmp.Or(s.mustBeClean(ctx, at, req), at.settleBase(ctx, req)); err != nil {
 			return err
 		}
-		s.sites, s.Repos = append(s.sites, at), append(s.Repos, at.repo)
+		s.sites = append(s.sites, at)
+		s.Repos = append(s.Repos, at.repo)
 	}
 	return nil
 }
@@ -151,11 +180,17 @@ func (s *session) mustBeClean(ctx context.Context, at *site, req op.StartLoop) e
 	if !s.Commit {
 		return nil
 	}
-	now, err := at.Snapshot(ctx, "", s.leaveOut(at)...)
-	if err != nil || len(now.Uncommitted) == 0 {
+	now, err := s.look(ctx, at)
+	if err != nil {
+		return err
+	}
+	uncommitted, err := now.Changed(ctx, "HEAD")
+	// A fixer could commit a secret that no review has taken.
+	uncommitted = append(uncommitted, untracked.Paths(now.LeftOut)...)
+	if err != nil || len(uncommitted) == 0 {
 		return err
 	}
 	req.Commit = false
 	return op.Refuse(op.CodeDirtyTree, op.Do(req, "Have the user commit their work, or start without commit, which leaves fixes uncommitted."),
-		"commit needs a clean tree, and %s has uncommitted work in %s", at.Name, inert.Some(now.Uncommitted))
+		"commit needs a clean tree, and %s has uncommitted work in %s", at.Name, inert.Some(uncommitted))
 }

@@ -46,7 +46,8 @@ func (s *session) mayTriage(ctx context.Context) error {
 		return err
 	}
 	if !s.current().reviewing() {
-		return cmp.Or(s.mustNotHalt(), op.Refuse(op.CodeNothingToDo, s.owner().Step(), "round %d has been triaged, and its verdicts stand; a person changes one with decide", s.current().Number))
+		return cmp.Or(s.mustNotHalt(), op.Refuse(op.CodeNothingToDo, s.owner().Step(),
+			"round %d has been triaged, and its verdicts stand; a person changes one with decide", s.current().Number))
 	}
 	if why, err := s.void(ctx); err != nil {
 		return err
@@ -64,7 +65,8 @@ func (s *session) mustNotHalt() error {
 	if len(held) == 0 {
 		return nil
 	}
-	return op.Refuse(op.CodeLoopHalted, s.decideStep(held), "the round is halted until a person has decided on %s", inert.Some(finding.IDs(held)))
+	return op.Refuse(op.CodeLoopHalted, s.decideStep(held), "the round is halted until a person has decided on %s",
+		inert.Some(finding.IDs(held)))
 }
 
 // checkVerdicts wants one sound verdict for each pending finding, and names all that is wrong.
@@ -81,8 +83,8 @@ func (s *session) checkVerdicts(verdicts []op.TriageVerdict, pending []*finding.
 		given[v.ID] = v
 	}
 	for _, v := range verdicts {
-		switch original := cmp.Or(find(pending, v.DupOf), s.finding(v.DupOf)); {
-		case find(pending, v.ID) == nil:
+		switch original := cmp.Or(finding.Find(pending, v.DupOf), s.finding(v.DupOf)); {
+		case finding.Find(pending, v.ID) == nil:
 			refuse(op.CodeFindingUnknown, "%.80q is no finding that awaits a verdict", v.ID)
 		case strings.TrimSpace(v.Evidence) == "":
 			refuse(op.CodeArgumentMissing, "%s: evidence is required", v.ID)
@@ -105,7 +107,8 @@ func (s *session) checkVerdicts(verdicts []op.TriageVerdict, pending []*finding.
 }
 
 func (s *session) untriaged(left, pending []*finding.Finding) op.Refusal {
-	return op.Refusal{Code: op.CodeUntriaged, Message: "these findings have no verdict: " + inert.Some(finding.IDs(left)), Fix: s.triageStep(pending)}
+	return op.Refusal{Code: op.CodeUntriaged,
+		Message: "these findings have no verdict: " + inert.Some(finding.IDs(left)), Fix: s.triageStep(pending)}
 }
 
 // rule takes the pending findings into the record with their verdicts.
@@ -114,10 +117,13 @@ func (s *session) rule(pending []*finding.Finding, verdicts []op.TriageVerdict) 
 	for _, v := range verdicts {
 		f := s.finding(v.ID)
 		handle(f, func(h *op.Handling) {
-			h.Class, h.Evidence, h.Property = v.Class, strings.TrimSpace(v.Evidence), strings.TrimSpace(v.Property)
+			h.Class = v.Class
+			h.Evidence = strings.TrimSpace(v.Evidence)
+			h.Property = strings.TrimSpace(v.Property)
 		})
-		if dispose(f, v.Verdict, f.Triage.Evidence); v.Verdict == op.VerdictDuplicate {
-			f.Set("dup_of", v.DupOf)
+		dispose(f, v.Verdict, f.Triage.Evidence)
+		if v.Verdict == op.VerdictDuplicate {
+			f.SetDupOf(v.DupOf)
 		}
 	}
 	top := op.Medium.Rank()
@@ -128,7 +134,10 @@ func (s *session) rule(pending []*finding.Finding, verdicts []op.TriageVerdict) 
 		// Calling a finding a duplicate is no way around its halt.
 		if why, held := haltOf(f, top), cmp.Or(s.finding(f.DupOf), f); why != "" && held.Status.Live() && held.Triage.Decision == "" {
 			dispose(held, op.VerdictEscalate, "")
-			handle(held, func(h *op.Handling) { h.Halts, h.Verdict = why, cmp.Or(verdictOn(held.ID, verdicts), h.Verdict) })
+			handle(held, func(h *op.Handling) {
+				h.Halts = why
+				h.Verdict = cmp.Or(verdictOn(held.ID, verdicts), h.Verdict)
+			})
 		}
 	}
 	s.current().Triaged = true
@@ -164,19 +173,21 @@ func haltOf(f *finding.Finding, top int) string {
 
 // dispose gives a finding the status that a verdict stands for.
 func dispose(f *finding.Finding, verdict op.Verdict, reason string) {
-	f.Delete("needs_person", "reject_reason", "defer_reason")
-	f.Set("status", op.Open)
+	f.SetNeedsPerson(false)
+	f.SetRejectReason("")
+	f.SetDeferReason("")
+	f.SetStatus(op.Open)
 	switch verdict {
 	case op.VerdictRetain:
-		f.Set("status", op.Rejected)
-		f.Set("reject_reason", reason)
+		f.SetStatus(op.Rejected)
+		f.SetRejectReason(reason)
 	case op.VerdictDefer:
-		f.Set("status", op.Deferred)
-		f.Set("defer_reason", reason)
+		f.SetStatus(op.Deferred)
+		f.SetDeferReason(reason)
 	case op.VerdictEscalate:
-		f.Set("needs_person", true)
+		f.SetNeedsPerson(true)
 	case op.VerdictDuplicate:
-		f.Set("status", op.Duplicate)
+		f.SetStatus(op.Duplicate)
 	case op.VerdictApply:
 	}
 	handle(f, func(h *op.Handling) { h.Verdict = verdict })
@@ -184,12 +195,16 @@ func dispose(f *finding.Finding, verdict op.Verdict, reason string) {
 
 // noteReviewers records which lenses did not report, and that the last fixes have now been reviewed.
 func (s *session) noteReviewers() {
+	if s.current().From != "" {
+		return // it had none
+	}
 	for _, at := range s.reviewed() {
-		if at.pass.Missing = at.review.Missing; len(at.pass.Missing) > 0 {
+		at.pass.Missing = at.review.Missing
+		if len(at.pass.Missing) > 0 {
 			continue
 		}
 		for _, f := range s.where(func(f *finding.Finding) bool { return f.Triage.Repo == at.Name }) {
-			f.Delete("unreviewed")
+			f.SetUnreviewed(false)
 		}
 	}
 }

@@ -36,9 +36,11 @@ func Line(value any) string {
 // level, and a final newline.
 func Indented(value any) string {
 	var b strings.Builder
-	depth, previous := 0, ""
+	depth := 0
+	previous := ""
 	for token := range tokens(encode(value)) {
-		opened, closes := previous == "{" || previous == "[", token == "}" || token == "]"
+		opened := previous == "{" || previous == "["
+		closes := token == "}" || token == "]"
 		if opened {
 			depth++
 		}
@@ -73,7 +75,8 @@ func tokens(text string) func(yield func(string) bool) {
 				}
 				n = min(n+1, len(text))
 			default:
-				if n = strings.IndexAny(text, `{}[],:"`); n < 0 {
+				n = strings.IndexAny(text, `{}[],:"`)
+				if n < 0 {
 					n = len(text)
 				}
 			}

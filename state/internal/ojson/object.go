@@ -91,7 +91,8 @@ func From(value gjson.Result) *Object {
 			i = at
 		}
 		if i >= 0 {
-			o.members[i].raw, o.members[i].text = v.Raw, v.Str
+			o.members[i].raw = v.Raw
+			o.members[i].text = v.Str
 			continue
 		}
 		o.members = append(o.members, member{key.Str, key.Raw, v.Raw, v.Str})
@@ -167,7 +168,8 @@ func (o *Object) Set(key string, value any) {
 		v = gjson.Parse(encode(v.Value()))
 	}
 	if i := o.index(key); i >= 0 {
-		o.members[i].raw, o.members[i].text = v.Raw, v.Str
+		o.members[i].raw = v.Raw
+		o.members[i].text = v.Str
 		return
 	}
 	o.members = append(o.members, member{key, encode(key), v.Raw, v.Str})

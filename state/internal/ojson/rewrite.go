@@ -21,7 +21,9 @@ func Rewrite(previous string, old, value any) string {
 func keepUnknown(now, previous, known gjson.Result) any {
 	switch {
 	case now.IsObject() && previous.IsObject():
-		merged, understood, fresh := From(previous), From(known), From(now)
+		merged := From(previous)
+		understood := From(known)
+		fresh := From(now)
 		for key := range understood.All {
 			if !fresh.Has(key) {
 				merged.Delete(key)
@@ -32,7 +34,8 @@ func keepUnknown(now, previous, known gjson.Result) any {
 		}
 		return merged
 	case now.IsArray() && now.Get("0").IsObject():
-		before, understood := previous.Array(), known.Array()
+		before := previous.Array()
+		understood := known.Array()
 		places := map[string]int{}
 		for i, entry := range understood[:min(len(understood), len(before))] {
 			places[identity(entry)] = i

@@ -14,7 +14,8 @@ func cutBracket(s string, icase bool) (set byteSet, rest string, ok bool) {
 	}
 	// A "]" in first place is a member, not the end.
 	for first := true; first || !strings.HasPrefix(s, "]"); first = false {
-		if s, ok = set.addMember(s, icase); !ok {
+		s, ok = set.addMember(s, icase)
+		if !ok {
 			return set, "", false
 		}
 	}
@@ -59,7 +60,8 @@ func (set *byteSet) addRange(lo, hi byte, icase bool) {
 
 // cutByte reads one byte, which may be escaped.
 func cutByte(s string) (c byte, rest string, ok bool) {
-	if s = strings.TrimPrefix(s, `\`); s == "" {
+	s = strings.TrimPrefix(s, `\`)
+	if s == "" {
 		return 0, "", false
 	}
 	return s[0], s[1:], true

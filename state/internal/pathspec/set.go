@@ -132,7 +132,8 @@ func newRule(m magic, path string) *rule {
 	}
 	r.prefix = r.text
 	if i := strings.IndexAny(path, wildcards); i >= 0 && !m.literal {
-		r.prefix, r.wild = r.text[:i], newWildcard(filename.Raw(path[i:]), m)
+		r.prefix = r.text[:i]
+		r.wild = newWildcard(filename.Raw(path[i:]), m)
 	}
 	return r
 }

@@ -32,7 +32,8 @@ func newWildcard(s string, m magic) *wildcard {
 	t := translator{magic: m}
 	for rest := s; rest != ""; {
 		var ok bool
-		if rest, ok = t.next(rest); !ok {
+		rest, ok = t.next(rest)
+		if !ok {
 			return nil
 		}
 	}

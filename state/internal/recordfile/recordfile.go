@@ -24,7 +24,8 @@ func Damaged(path string, err error) error {
 // CheckFormat refuses a file from a later version.
 func CheckFormat(path, text string, known int) error {
 	if n := gjson.Get(text, "format"); n.Float() > float64(known) {
-		return op.Refuse(op.CodeFormat, op.Do(op.Status{}, "Upgrade finecomb.").By(op.Person), "%s: it has format %s, and this version knows format %d", path, n, known)
+		return op.Refuse(op.CodeFormat, op.Do(op.Status{}, "Upgrade finecomb.").By(op.Person),
+			"%s: it has format %s, and this version knows format %d", path, n, known)
 	}
 	return nil
 }

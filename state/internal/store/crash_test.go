@@ -103,6 +103,9 @@ func TestFaultAtEveryOperation(t *testing.T) {
 		for _, fault := range disktest.Faults {
 			for _, apart := range []bool{false, true} {
 				t.Run(fmt.Sprintf("%s/%s/apart=%v", name, fault, apart), func(t *testing.T) {
+					if testing.Short() && name != "replace one" {
+						t.Skip("a long trial")
+					}
 					t.Parallel()
 					s := newStore(t, nil)
 					everyFault(t, fault, apart, func(d *disktest.Disk, stop func()) { survive(t, s, m, d, stop) })
@@ -196,6 +199,9 @@ func crashed(t *testing.T) *Store {
 }
 
 func TestFaultDuringRecovery(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	t.Parallel()
 	m := move{tree{"a": "old a", "z": "old z"}, tree{"a": "new a", "made/e": "new e", "z": "new z"}}
 	for _, fault := range disktest.Faults {

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"syscall"
 	"time"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // The umask narrows these.
@@ -54,13 +56,14 @@ func (s *Store) on(ctx context.Context) *Store {
 	}
 	other := *s
 	other.disk = d
+	other.memory = nil // so that every read reaches d
 	return &other
 }
 
 type osDisk struct{}
 
 func (osDisk) Open(name string) (io.ReadCloser, error) { return os.Open(name) }
-func (osDisk) Rename(from, to string) error            { return os.Rename(from, to) }
+func (osDisk) Rename(from, to string) error            { return robustio.Rename(from, to) }
 func (osDisk) Link(from, to string) error              { return os.Link(from, to) }
 func (osDisk) Remove(name string) error                { return os.Remove(name) }
 func (osDisk) Mkdir(name string) error                 { return os.Mkdir(name, newDirMode) }

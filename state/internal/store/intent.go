@@ -31,10 +31,12 @@ func (s *Store) saveIntent(changes []change) error {
 	}
 	in := intent{Format: intentFormat}
 	for i := range changes {
-		changes[i].After, changes[i].Staged = changes[i].after.digest(), modified(s.stagedPath(i))
+		changes[i].After = changes[i].after.digest()
+		changes[i].Staged = modified(s.stagedPath(i))
 		c := changes[i]
 		// A link saves writing and syncing a copy, where the file system allows one.
-		if c.Linked = c.Before.Exists && !s.reached(i) && s.disk.Link(s.abs(c.Path), s.keptPath(i)) == nil; c.Linked {
+		c.Linked = c.Before.Exists && !s.reached(i) && s.disk.Link(s.abs(c.Path), s.keptPath(i)) == nil
+		if c.Linked {
 			c.Before.Data = nil
 		}
 		in.Changes = append(in.Changes, c)
@@ -82,7 +84,8 @@ func (s *Store) loadIntent() ([]change, error) {
 		if isAbsent(s.keptPath(i)) {
 			return nil, nil
 		}
-		if in.Changes[i].Before.Data, err = os.ReadFile(s.keptPath(i)); err != nil {
+		in.Changes[i].Before.Data, err = os.ReadFile(s.keptPath(i))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -40,6 +40,9 @@ func TestRecoverySparesLaterEdits(t *testing.T) {
 
 // Each branch has some files just as the crashed transaction would leave them.
 func TestRecoverySparesWhatGitChecksOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	t.Parallel()
 	m := move{
 		from: tree{"a": "old a", "b": "old b", "y": "old y"},

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"math/rand/v2"
 	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/finecomb/finecomb/state/internal/filelock"
 )
 
 // Lock modes, as weights in the queue.
@@ -20,16 +21,13 @@ const (
 	exclusive = math.MaxInt32
 )
 
-const (
-	pollInterval = 2 * time.Millisecond
-	// crowdSlack is how much longer a long waiter may sleep. A crowd that polled eagerly would starve the holder of the processor.
-	crowdSlack = 200 * time.Millisecond
-)
+// crowdSlack is how much longer a long waiter at the turnstile may sleep.
+const crowdSlack = 200 * time.Millisecond
 
 // lock excludes other goroutines and processes. The operating system releases
 // the lock of a process that dies.
 func (s *Store) lock(ctx context.Context, mode int64) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout, fmt.Errorf("%w: gave up after %v", ErrBusy, s.timeout))
+	ctx, cancel := filelock.WithDeadline(ctx, s.timeout)
 	defer cancel()
 
 	if err := s.queue.Acquire(ctx, mode); err != nil {
@@ -66,18 +64,10 @@ func (s *Store) lockFile(ctx context.Context, name string, mode int64, slack tim
 	if mode == shared {
 		try = lock.TryRLock
 	}
-	for start := time.Now(); ; {
-		if got, err := try(); err != nil {
-			return nil, fmt.Errorf("lock the record: %w", err)
-		} else if got {
-			return lock, nil
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(pollInterval + rand.N(1+min(time.Since(start)/2, slack))):
-		}
+	if err := filelock.Wait(ctx, slack, try); err != nil {
+		return nil, fmt.Errorf("lock the record: %w", err)
 	}
+	return lock, nil
 }
 
 func cannotWrite(err error) bool {

@@ -11,6 +11,9 @@ import (
 	"time"
 )
 
+// compareSize is how much of a file is compared at a time.
+const compareSize = 64 << 10
+
 var errNotRegular = errors.New("not a regular file")
 
 // isUnusable reports whether err is about what stands at a path, not about the disk.
@@ -33,9 +36,11 @@ func (v version) sameContent(w version) bool {
 
 // load reads the current version of the file at a clean path.
 func (s *Store) load(name string) (version, error) {
+	asked := time.Now()
 	info, err := s.stat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		s.memory.expect(name, version{})
 		return version{}, nil
 	case err != nil:
 		return version{}, err
@@ -43,6 +48,17 @@ func (s *Store) load(name string) (version, error) {
 		return version{}, fmt.Errorf("%s: %w", name, errNotRegular)
 	case info.Size() > maxFileSize:
 		return version{}, tooLarge(name)
+	}
+	known, certain := s.memory.recall(name, info)
+	if certain {
+		return known, nil
+	}
+	// Comparing costs no memory, and callers go on sharing one copy.
+	if known.Exists && int64(len(known.Data)) == info.Size() {
+		if same, _ := s.holds(name, known, make([]byte, compareSize)); same {
+			s.memory.keep(name, info, asked, known)
+			return known, nil
+		}
 	}
 
 	f, err := s.disk.Open(s.abs(name))
@@ -60,7 +76,9 @@ func (s *Store) load(name string) (version, error) {
 	if buf.Len() > maxFileSize {
 		return version{}, tooLarge(name)
 	}
-	return version{Exists: true, Mode: info.Mode().Perm(), Data: buf.Bytes()}, nil
+	v := version{Exists: true, Mode: info.Mode().Perm(), Data: buf.Bytes()}
+	s.memory.keep(name, info, asked, v)
+	return v, nil
 }
 
 // holds reports whether version v is at a clean path, reading through buf.
@@ -72,6 +90,9 @@ func (s *Store) holds(name string, v version, buf []byte) (bool, error) {
 	if err != nil || !v.Exists || !info.Mode().IsRegular() || info.Mode().Perm() != v.Mode {
 		return false, err
 	}
+	if known, certain := s.memory.recall(name, info); certain {
+		return known.sameContent(v), nil
+	}
 	f, err := s.disk.Open(s.abs(name))
 	if err != nil {
 		return false, err
@@ -80,7 +101,8 @@ func (s *Store) holds(name string, v version, buf []byte) (bool, error) {
 
 	for rest, same := v.Data, true; same; {
 		n, err := f.Read(buf)
-		if rest, same = bytes.CutPrefix(rest, buf[:n]); errors.Is(err, io.EOF) {
+		rest, same = bytes.CutPrefix(rest, buf[:n])
+		if errors.Is(err, io.EOF) {
 			return same && len(rest) == 0, nil
 		} else if err != nil {
 			return false, err

@@ -14,11 +14,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/finecomb/finecomb/state/internal/filelock"
 )
 
 // Errors that a transaction may wrap.
 var (
-	ErrBusy       = errors.New("the record is locked by another operation")
+	ErrBusy       = filelock.ErrBusy
 	ErrConflict   = errors.New("changed by another program while the record was being updated")
 	ErrTooLarge   = errors.New("larger than the limit of 64 MiB")
 	ErrUnsafePath = errors.New("unsafe path")
@@ -27,7 +29,7 @@ var (
 const (
 	maxFileSize = 64 << 20
 	maxAttempts = 5
-	lockTimeout = 30 * time.Second
+	lockTimeout = filelock.Timeout
 )
 
 // A Store guards the files of one checkout. It is safe for concurrent use, but
@@ -39,6 +41,7 @@ type Store struct {
 	queue   *semaphore.Weighted // serves this process's transactions in order
 	timeout time.Duration
 	dirs    *sync.Map // if set, the directories that stat need not check again
+	memory  *memory
 }
 
 // Open returns the store of the checkout at root, without touching the disk.

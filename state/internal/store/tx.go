@@ -28,6 +28,7 @@ type Tx struct {
 	dirs    map[string][]string // listings, as found on disk
 	err     error               // the first failure that could not be returned
 	diskErr error               // the first read that the disk failed
+	partial bool                // some file or directory could not be read
 }
 
 // A file is a path's version on disk and its version in the transaction.
@@ -101,7 +102,9 @@ func (t *Tx) List(dir string) ([]string, error) {
 	}
 	onDisk, ok := t.dirs[dir]
 	if !ok {
-		if onDisk, err = t.store.list(dir); err != nil {
+		onDisk, err = t.store.list(dir)
+		if err != nil {
+			t.partial = true
 			return nil, err
 		}
 		t.dirs[dir] = onDisk
@@ -130,9 +133,26 @@ func (t *Tx) Write(path string, data []byte) {
 	t.set(path, version{Exists: true, Data: data})
 }
 
+// WriteString is Write without a copy.
+func (t *Tx) WriteString(path, text string) {
+	t.Write(path, unsafe.Slice(unsafe.StringData(text), len(text))) // nobody changes what was written
+}
+
 // Remove deletes a file, if it exists, and the directories that this empties.
 func (t *Tx) Remove(path string) {
 	t.set(path, version{})
+}
+
+// Seen returns the paths of the files and directories that the transaction has
+// looked at, present or not, and whether all of them could be read.
+func (t *Tx) Seen() (paths []string, sound bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	paths = slices.AppendSeq(paths, maps.Keys(t.dirs))
+	paths = slices.AppendSeq(paths, maps.Keys(t.probes))
+	paths = slices.AppendSeq(paths, maps.Keys(t.files))
+	return paths, !t.partial && t.err == nil
 }
 
 // Changed returns the sorted paths that the commit will change.
@@ -161,7 +181,8 @@ func (t *Tx) set(path string, v version) {
 	}
 	v.Mode = f.before.Mode
 	name, _ := clean(path) // open has accepted it
-	f.after, t.written[name] = v, f
+	f.after = v
+	t.written[name] = f
 }
 
 // open returns the transaction's entry for path, loading it on first use. It
@@ -182,6 +203,7 @@ func (t *Tx) open(path string) (*file, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if err != nil {
+		t.partial = true
 		// A caller may take the file for damaged, and go on without it.
 		if !isUnusable(err) && !errors.Is(err, fs.ErrPermission) {
 			t.diskErr = cmp.Or(t.diskErr, err)
@@ -218,9 +240,11 @@ func (t *Tx) changes() []change {
 }
 
 // verify fails with [ErrConflict] unless all that the transaction saw is still
-// on disk. It compares contents: a quick edit can keep a file's size and time.
+// on disk. It compares contents, since a quick edit can keep a file's size and
+// time. A file that is about to be replaced is read whatever its stamp says.
 func (t *Tx) verify() error {
-	s, buf := t.store.forOnePass(), make([]byte, 64<<10)
+	s := t.store.forOnePass()
+	buf := make([]byte, compareSize)
 	for _, dir := range slices.Sorted(maps.Keys(t.dirs)) {
 		if names, err := s.list(dir); err != nil || !slices.Equal(names, t.dirs[dir]) {
 			return conflict(dir, err)
@@ -230,6 +254,9 @@ func (t *Tx) verify() error {
 		if exists, err := s.isFile(name); err != nil || exists != t.probes[name] {
 			return conflict(name, err)
 		}
+	}
+	for _, name := range t.Changed() {
+		s.memory.expect(name, t.files[name].after)
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.files)) {
 		if same, err := s.holds(name, t.files[name].before, buf); !same {

@@ -71,7 +71,8 @@ func (s *Store) survey(changes []change) (ours []int, finished bool, err error) 
 // Of any other, going back is safer than going on: a file that `git checkout`
 // has restored looks exactly like one that the transaction has not reached.
 func (s *Store) leftover() (changes []change, revert []int, err error) {
-	if changes, err = s.loadIntent(); err != nil {
+	changes, err = s.loadIntent()
+	if err != nil {
 		return nil, nil, err
 	}
 	ours, finished, err := s.survey(changes)

@@ -9,44 +9,44 @@ import (
 	"strings"
 
 	"github.com/finecomb/finecomb/state/internal/assignment"
-	"github.com/finecomb/finecomb/state/internal/change"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/op"
 )
 
-func (t *task) owns(run op.RunSummary) bool { return strings.EqualFold(run.Task, t.ID) }
+func (t *task) owns(view op.RunSummary) bool { return strings.EqualFold(view.Task, t.ID) }
 
-func (t *task) has(run *change.Review) bool {
-	return slices.ContainsFunc(t.reviews.rows, func(r review) bool { return r.Run == run.Run })
+func (t *task) has(view *run.View) bool {
+	return slices.ContainsFunc(t.reviews.rows, func(r review) bool { return r.Run == view.Run })
 }
 
 // runsOf returns a task's runs that are not over, oldest first.
-func (ts *Tasks) runsOf(ctx context.Context, t *task) ([]*change.Review, error) {
-	all, err := ts.runs.Commissioned(ctx)
-	var runs []*change.Review
+func (ts *Tasks) runsOf(ctx context.Context, t *task) ([]*run.View, error) {
+	all, err := ts.runs.OwnedRuns(ctx)
+	var runs []*run.View
 	for _, summary := range all {
 		if t.owns(summary) {
-			run, err := ts.runs.Review(ctx, summary.Run)
+			view, err := ts.runs.View(ctx, summary.Run)
 			if err != nil {
 				return nil, err
 			}
-			runs = append(runs, run)
+			runs = append(runs, view)
 		}
 	}
 	return runs, err
 }
 
 // kindOf returns a run's one lens.
-func kindOf(run *change.Review) op.Lens {
-	if len(run.Assignments) == 0 {
+func kindOf(view *run.View) op.Lens {
+	if len(view.Assignments) == 0 {
 		return ""
 	}
-	return run.Assignments[0].Lens
+	return view.Assignments[0].Lens
 }
 
 // reported reports whether every part of a run's diff has its report.
-func reported(run *change.Review) bool { return len(run.Missing)+len(run.Steps) == 0 }
+func reported(view *run.View) bool { return len(view.Missing)+len(view.Steps) == 0 }
 
 // Collect takes the reviews that have come in into a task's record, and says what comes next.
 func (ts *Tasks) Collect(ctx context.Context, id string) (op.Progress, error) {
@@ -54,10 +54,11 @@ func (ts *Tasks) Collect(ctx context.Context, id string) (op.Progress, error) {
 	if err != nil {
 		return op.Progress{}, err
 	}
-	if t, err = ts.collect(ctx, t); err != nil {
+	t, err = ts.collect(ctx, t)
+	if err != nil {
 		return op.Progress{}, err
 	}
-	return ts.progress(ctx, t, ts.glimpse(ctx)), nil
+	return ts.progress(ctx, t, ts.lazySnapshot(ctx)), nil
 }
 
 // collect returns the task with its reported runs on record. A run is closed
@@ -67,16 +68,19 @@ func (ts *Tasks) collect(ctx context.Context, t *task) (*task, error) {
 	if err != nil || !t.exists() {
 		return t, err
 	}
-	for _, run := range slices.DeleteFunc(runs, func(run *change.Review) bool { return !reported(run) }) {
-		_, generated := ts.Elsewhere(ctx, ts.Repo)
-		frozen, err := ts.sourceAt(ctx, run.SnapshotSHA, generated)
+	snapshot := ts.lazySnapshot(ctx)
+	for _, view := range slices.DeleteFunc(runs, func(view *run.View) bool { return !reported(view) }) {
+		now, err := snapshot()
+		if err != nil {
+			return nil, err
+		}
+		frozen, err := ts.sourceAt(ctx, view.SnapshotSHA, now)
 		if err != nil && !errors.Is(err, gitrepo.ErrUnknownRevision) { // without its code, it is stale
 			return nil, err
 		}
-		standing := ts.standingIn(ctx, frozen, t, run)
 		t, err = ts.edit(ctx, t.ID, func(t *task) error {
-			if !t.has(run) {
-				t.take(run, frozen.fingerprint, ts.stamp(), standing)
+			if !t.has(view) {
+				t.take(view, frozen.fingerprint, ts.stamp())
 			}
 			return nil
 		})
@@ -84,69 +88,63 @@ func (ts *Tasks) collect(ctx context.Context, t *task) (*task, error) {
 			return nil, err
 		}
 		// A worktree that stays is removed by the next run.
-		if _, err := ts.runs.Close(ctx, run.Run); err != nil {
+		if _, err := ts.runs.Close(ctx, view.Run); err != nil {
 			return nil, err
 		}
 	}
 	return t, nil
 }
 
-// standingIn returns the open P0 and P1 findings of a type's last round whose
-// code is unchanged in a run's snapshot, or cannot be seen to have changed.
-func (ts *Tasks) standingIn(ctx context.Context, frozen source, t *task, run *change.Review) []string {
-	last := t.latest(kindOf(run), t.Strict)
-	open := finding.Filter(t.foundIn(kindOf(run), last), func(f *finding.Finding) bool { return severe(f) && f.IsOpen() })
-	var paths []string
-	for _, f := range open {
-		paths = append(paths, f.File)
-	}
-	code, err := ts.code(ctx, frozen, paths)
-	return finding.IDs(finding.Filter(open, func(f *finding.Finding) bool {
-		_, stands := f.Locate(code[f.File])
-		return stands || err != nil || f.RegionSHA == "" && last != nil && last.Source == frozen.fingerprint
-	}))
-}
-
 // take adds a run as a round, and applies its verdicts on the earlier findings.
-// One that is standing and got no verdict is carried over: silence clears nothing.
-func (t *task) take(run *change.Review, source, now string, standing []string) {
+// A P0 or P1 that got no verdict is carried over: silence clears nothing.
+func (t *task) take(view *run.View, source, now string) {
 	var summaries, limits []string
 	var verdicts []op.PriorConcern
-	for _, w := range run.Assignments {
+	for _, w := range view.Assignments {
 		if w.State == assignment.Submitted {
-			summaries, limits = append(summaries, w.Report.Summary), append(limits, w.Report.CoverageLimits)
-			verdicts = append(verdicts, w.Report.Prior...)
+			summaries = append(summaries, w.Report.Summary)
+			limits = append(limits, w.Report.CoverageLimits)
+			for _, v := range w.Report.Prior {
+				v.Evidence = cmp.Or(strings.TrimSpace(v.Evidence), w.Report.Summary)
+				verdicts = append(verdicts, v)
+			}
 		}
 	}
-	carried := t.carried(standing, verdicts)
-	r := t.add(review{
-		TaskReview: op.TaskReview{
-			Type: kindOf(run), Severity: gradeOf(slices.Concat(run.Findings, carried)), Run: run.Run, ReviewedAt: now, ReviewedSHA: run.HeadSHA,
-			Summary: strings.Join(summaries, "\n\n"), CoverageLimits: strings.TrimSpace(strings.Join(limits, "\n\n")),
-		},
-		BaseSHA: run.Base, SnapshotSHA: run.SnapshotSHA, Source: source, Findings: finding.IDs(carried),
-	}, run.Findings)
 	for _, v := range verdicts {
-		f := t.finding(v.URL)
-		if f == nil || !unsettled(f) {
-			continue // it was never on record, or was ruled on meanwhile
-		}
-		to := op.SetFinding{Status: op.Fixed, Commit: f.FixCommit, Reason: fmt.Sprintf("the reviewer of round %d judged it %s", r.Round, v.Status)}
-		if v.Status.Stands() {
-			to.Status, to.DupOf = op.Duplicate, v.Finding
-		} else if v.Status == op.PriorDeclined {
-			to.Status = op.Rejected
-		}
-		dispose(f, to, now)
-		f.Delete("unreviewed")
+		t.applyVerdict(view, v, now)
 	}
+	carried := t.stillOpen(kindOf(view))
+	unserved, nothingServed := t.unservedAfter(view)
+	t.add(review{
+		TaskReview: op.TaskReview{
+			Type: kindOf(view), Severity: gradeOf(slices.Concat(view.Findings, carried)), Run: view.Run, ReviewedAt: now, ReviewedSHA: view.HeadSHA,
+			Independent: view.Independent,
+			Summary:     strings.Join(summaries, "\n\n"), CoverageLimits: strings.TrimSpace(strings.Join(limits, "\n\n")),
+		},
+		BaseSHA: view.Base, SnapshotSHA: view.SnapshotSHA, Source: source, Findings: finding.IDs(carried),
+		Unserved: unserved, NothingServed: nothingServed,
+	}, view.Findings)
 }
 
-// carried returns the standing findings on which a review gave no verdict.
-func (t *task) carried(standing []string, verdicts []op.PriorConcern) []*finding.Finding {
-	return finding.Filter(t.findings, func(f *finding.Finding) bool {
-		return slices.Contains(standing, f.ID) && !slices.ContainsFunc(verdicts, func(v op.PriorConcern) bool { return v.URL == f.ID })
-	})
+// applyVerdict gives effect to a reviewer's verdict on a finding of the task's record.
+func (t *task) applyVerdict(view *run.View, v op.PriorConcern, now string) {
+	f := t.finding(v.URL)
+	if f == nil || !unsettled(f) || v.Status.Stands() && v.Finding == "" {
+		return // it was never on record, was ruled on meanwhile, or stays as it is
+	}
+	reason := fmt.Sprintf("the reviewer of round %d judged it %s: %s", t.nextRound(kindOf(view)), v.Status, v.Evidence)
+	to := op.SetFinding{Status: op.Fixed, Commit: f.FixCommit, Reason: reason}
+	if v.Status.Stands() {
+		to.Status = op.Duplicate
+		to.DupOf = v.Finding
+	} else if v.Status == op.PriorDeclined {
+		to.Status = op.Rejected
+	}
+	dispose(f, to, now)
+	f.SetUnreviewed(false)
+	if to.Status == op.Fixed {
+		f.SetFixSeenIn(view.SnapshotSHA)
+	}
 }
 
 // gradeOf computes the verdict that a packet states.
@@ -161,10 +159,11 @@ func gradeOf(found []*finding.Finding) op.Grade {
 // recall ends the runs of the types that are no longer wanted as they were asked for.
 func (ts *Tasks) recall(ctx context.Context, t *task, unwanted func(op.Lens) bool) (notes []string) {
 	runs, err := ts.runsOf(ctx, t)
-	for _, run := range runs {
-		if unwanted(kindOf(run)) {
-			left, failure := ts.runs.Close(ctx, run.Run)
-			notes, err = append(append(notes, "The "+string(kindOf(run))+" review that was under way has been ended."), left...), cmp.Or(err, failure)
+	for _, view := range runs {
+		if unwanted(kindOf(view)) {
+			left, failure := ts.runs.Close(ctx, view.Run)
+			notes = append(append(notes, "The "+string(kindOf(view))+" review that was under way has been ended."), left...)
+			err = cmp.Or(err, failure)
 		}
 	}
 	if err != nil {

@@ -36,9 +36,11 @@ func (ts *Tasks) Holder(ctx context.Context, ids []string) (holder string) {
 
 // named returns the findings with these ids, if the task has them all.
 func (t *task) named(ids []string) ([]*finding.Finding, error) {
-	recorded, wanted := setOf(finding.IDs(t.findings)), setOf(ids)
+	recorded := setOf(finding.IDs(t.findings))
+	wanted := setOf(ids)
 	if i := slices.IndexFunc(ids, func(id string) bool { return !recorded[id] }); i >= 0 {
-		return nil, op.Refuse(op.CodeFindingUnknown, op.Do(op.ListFindings{Task: t.ID}, "List the task's findings."), "task %s has no finding %.80q", t.ID, ids[i])
+		return nil, op.Refuse(op.CodeFindingUnknown, op.Do(op.ListFindings{Task: t.ID}, "List the task's findings."),
+			"task %s has no finding %.80q", t.ID, ids[i])
 	}
 	return finding.Filter(t.findings, func(f *finding.Finding) bool { return wanted[f.ID] }), nil
 }
@@ -84,7 +86,8 @@ func (ts *Tasks) SetFinding(ctx context.Context, id string, req op.SetFinding) (
 	if err != nil {
 		return op.SetFindingResult{}, err
 	}
-	res.Rest, res.Progress = new(op.Do(op.ListFindings{Task: t.ID}, "List the task's findings.")), ts.progress(ctx, t, ts.glimpse(ctx))
+	res.Rest = new(op.Do(op.ListFindings{Task: t.ID}, "List the task's findings."))
+	res.Progress = ts.progress(ctx, t, ts.lazySnapshot(ctx))
 	return res, nil
 }
 
@@ -97,13 +100,15 @@ func covers(original *finding.Finding, duplicates []*finding.Finding) bool {
 // disposition checks a request, and returns it with its status and commit spelt out.
 func (ts *Tasks) disposition(ctx context.Context, req op.SetFinding) (op.SetFinding, error) {
 	again := disposeStep(req.IDs)
-	if req.Reason = strings.TrimSpace(req.Reason); req.NeedsPerson {
+	req.Reason = strings.TrimSpace(req.Reason)
+	if req.NeedsPerson {
 		req.Status = cmp.Or(req.Status, op.Open)
 	}
 	explained := req.Reason != "" || req.Status == op.Fixed && req.Commit != "" || req.Status == op.Duplicate
 	switch {
 	case req.Severity != "" || req.Confidence != "" || req.Rule != "" || req.ClearRule || len(req.FixedIn) > 0:
-		return req, op.Refuse(op.CodeArgumentInvalid, again, "a task's finding keeps its reviewer's severity: it takes only status, reason, commit, dup_of and needs_person")
+		return req, op.Refuse(op.CodeArgumentInvalid, again,
+			"a task's finding keeps its reviewer's severity: it takes only status, reason, commit, dup_of and needs_person")
 	case req.Status == "":
 		return req, op.Refuse(op.CodeArgumentMissing, again, "status is required")
 	case req.NeedsPerson && req.Status != op.Open:
@@ -123,20 +128,26 @@ func (ts *Tasks) disposition(ctx context.Context, req op.SetFinding) (op.SetFind
 
 // dispose replaces a finding's disposition. A fix is unreviewed until a later round upholds it.
 func dispose(f *finding.Finding, to op.SetFinding, now string) {
-	f.Delete("needs_person", "unreviewed", "fix_commit", "dup_of", "reject_reason", "defer_reason", "reasoning")
-	f.Set("status", to.Status)
-	f.Set("updated_at", now)
-	if to.Reason != "" {
-		f.Set(cmp.Or(map[op.FindingStatus]string{op.Rejected: "reject_reason", op.Deferred: "defer_reason"}[to.Status], "reasoning"), to.Reason)
+	f.ClearDisposition()
+	f.SetStatus(to.Status)
+	f.SetUpdatedAt(now)
+	switch to.Status {
+	case op.Rejected:
+		f.SetRejectReason(to.Reason)
+	case op.Deferred:
+		f.SetDeferReason(to.Reason)
+	default:
+		f.SetReasoning(to.Reason)
 	}
 	switch {
 	case to.NeedsPerson:
-		f.Set("needs_person", true)
+		f.SetNeedsPerson(true)
 	case to.Status == op.Duplicate:
-		f.Set("dup_of", to.DupOf)
+		f.SetDupOf(to.DupOf)
 	case to.Status == op.Fixed:
-		if f.Set("unreviewed", true); to.Commit != "" {
-			f.Set("fix_commit", to.Commit)
+		f.SetUnreviewed(true)
+		if to.Commit != "" {
+			f.SetFixCommit(to.Commit)
 		}
 	}
 }
@@ -158,28 +169,30 @@ func (ts *Tasks) ListFindings(ctx context.Context, req op.ListFindings) (op.Find
 		return f.Matches(req) && (under == "" || strings.HasPrefix(f.File+"/", under+"/"))
 	})
 	slices.SortStableFunc(found, finding.Compare)
-	res.Findings = ts.today(ctx, found, ts.glimpse(ctx))
+	res.Findings = ts.today(ctx, found, ts.lazySnapshot(ctx))
 	for i, f := range res.Findings {
 		if !req.Full {
 			res.Findings[i] = finding.Brief(f)
 		}
 	}
 	if slices.ContainsFunc(t.reviews.rows, func(r review) bool { return r.Round > 1 }) {
-		res.Notes = []string{"Only the latest round of each type counts for the gate. With full, found_in gives a finding's round."}
+		res.Notes = []string{"The gate goes by the latest round of each type, and the open P0 and P1 findings that it carries. With full, found_in gives a finding's round."}
 	}
 	return res, nil
 }
 
 // today returns findings with the lines that their code has moved to, as far as that can be told.
-func (ts *Tasks) today(ctx context.Context, found []*finding.Finding, look glimpse) []op.Finding {
+func (ts *Tasks) today(ctx context.Context, found []*finding.Finding, snapshot lazySnapshot) []op.Finding {
 	if len(found) == 0 {
 		return nil
 	}
-	shown, paths := make([]op.Finding, len(found)), make([]string, len(found))
+	shown := make([]op.Finding, len(found))
+	paths := make([]string, len(found))
 	for i, f := range found {
-		shown[i], paths[i] = f.Finding, f.File
+		shown[i] = f.Finding
+		paths[i] = f.File
 	}
-	if now, err := look(); err == nil {
+	if now, err := snapshot(); err == nil {
 		code, _ := ts.code(ctx, now, paths)
 		for i, f := range found {
 			shown[i].Line = f.ShownLine(code[f.File])

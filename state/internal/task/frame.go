@@ -30,14 +30,16 @@ func framesOf(text string) ([]frame, error) {
 	var frames []frame
 	opened := 0
 	for i, line := range lines {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case !strings.HasPrefix(line, marker):
 		case line != marker:
 			return nil, fmt.Errorf("line %d: %s must stand alone on its line", i+1, marker)
 		case opened == 0:
 			opened = i + 1
 		default:
-			frames, opened = append(frames, frame{opened, unfenced(lines[opened:i])}), 0
+			frames = append(frames, frame{opened, unfenced(lines[opened:i])})
+			opened = 0
 		}
 	}
 	switch {
@@ -103,7 +105,8 @@ func (r reader) finding(name string, item gjson.Result) op.PacketFinding {
 	}
 	if line := object.Get("line"); line.Type != gjson.Null {
 		var whole bool
-		if f.Line, whole = finding.Integer(line); !whole || f.Line < 0 {
+		f.Line, whole = finding.Integer(line)
+		if !whole || f.Line < 0 {
 			r.faults.invalid("%s.line must be one whole number or null, not %.40s", name, line.Raw)
 		}
 	}

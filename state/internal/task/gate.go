@@ -6,8 +6,10 @@ import (
 
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/assignment"
-	"github.com/finecomb/finecomb/state/internal/change"
 	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/lens"
+	"github.com/finecomb/finecomb/state/internal/run"
+	"github.com/finecomb/finecomb/state/internal/untracked"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -23,43 +25,52 @@ type mark struct {
 	missing, stale, claimed bool
 	// unfounded says that the review blocks without a P0 or P1 to dispose of.
 	unfounded bool
+	// unread says that the review is of today's code, but was not served enough of it to count.
+	unread bool
+	// unruled are open P0 and P1 findings of the branch that are not on the task's record. A round must take them in.
+	unruled []*finding.Finding
 	// undisposed are its open P0 and P1 findings, and escalated those of any round that wait for a person.
 	undisposed, escalated []*finding.Finding
 }
 
-func (m mark) blocking() bool { return m.unfounded || len(m.undisposed)+len(m.escalated) > 0 }
+func (m mark) blocking() bool {
+	return m.unfounded || m.unread || len(m.unruled)+len(m.undisposed)+len(m.escalated) > 0
+}
 
 // wantsRound reports whether only another review can clear it.
-func (m mark) wantsRound() bool { return m.missing || m.stale || m.unfounded }
+func (m mark) wantsRound() bool { return m.missing || m.stale || m.unfounded || len(m.unruled) > 0 }
 
-// marks is the gate's rule. source is the fingerprint of the code today. A type
+// marks is the gate's rule. now is the code today. A type
 // that is not required has a mark only while a finding of it waits for a person.
-func (t *task) marks(source string) []mark {
+func (t *task) marks(now source) []mark {
 	var marks []mark
 	for _, kind := range t.required() {
-		marks = append(marks, t.mark(kind, source))
+		marks = append(marks, t.mark(kind, now))
 	}
 	for _, f := range finding.Filter(t.findings, escalated) {
 		i := slices.IndexFunc(marks, func(m mark) bool { return m.kind == f.Reviewers[0] })
 		if i < 0 {
-			i, marks = len(marks), append(marks, mark{kind: f.Reviewers[0]})
+			i = len(marks)
+			marks = append(marks, mark{kind: f.Reviewers[0]})
 		}
 		marks[i].escalated = append(marks[i].escalated, f)
 	}
 	return marks
 }
 
-func (t *task) mark(kind op.Lens, source string) mark {
+func (t *task) mark(kind op.Lens, now source) mark {
 	r := t.latest(kind, t.Strict)
 	if r == nil {
 		return mark{kind: kind, missing: true, claimed: t.latest(kind, false) != nil}
 	}
 	worst := finding.Filter(t.foundIn(kind, r), severe)
+	stale := !now.isAsReviewed(r) || r.Terms != t.terms(kind)
 	return mark{
 		kind: kind, review: r, claimed: r.claimed(),
-		stale:      r.Source == "" || r.Source != source || r.Terms != t.terms(kind),
+		stale:      stale,
+		unread:     !stale && len(r.readingGaps()) > 0,
 		unfounded:  len(worst) == 0 && (r.Severity == op.GradeMajor || r.Severity == op.GradeCritical),
-		undisposed: finding.Filter(worst, func(f *finding.Finding) bool { return f.IsOpen() && !f.NeedsPerson }),
+		undisposed: finding.Filter(t.stillOpen(kind), func(f *finding.Finding) bool { return !f.NeedsPerson }),
 	}
 }
 
@@ -70,7 +81,7 @@ type survey struct {
 	now   source
 	marks []mark
 	// runs are the task's that are not over.
-	runs []*change.Review
+	runs []*run.View
 }
 
 func (s *survey) kinds(keep func(mark) bool) []op.Lens {
@@ -101,14 +112,16 @@ func (s *survey) next() []op.Step {
 	}
 	var steps, atWork []op.Step
 	var busy []op.Lens
-	for _, run := range s.runs {
-		if atWork = append(atWork, run.Steps...); len(run.Steps) > 0 {
-			busy = append(busy, kindOf(run))
+	for _, view := range s.runs {
+		atWork = append(atWork, view.Steps...)
+		if len(view.Steps) > 0 {
+			busy = append(busy, kindOf(view))
 		}
 	}
 	var undisposed, held []*finding.Finding
 	for _, m := range s.marks {
-		if held = append(held, m.escalated...); !m.stale && !slices.Contains(busy, m.kind) {
+		held = append(held, m.escalated...)
+		if !m.stale && !slices.Contains(busy, m.kind) {
 			undisposed = append(undisposed, m.undisposed...)
 		}
 	}
@@ -118,9 +131,13 @@ func (s *survey) next() []op.Step {
 	if len(undisposed) > 0 {
 		steps = append(steps, disposeStep(some(undisposed)))
 	}
+	if unread := s.kinds(func(m mark) bool { return m.unread }); len(unread) > 0 {
+		steps = append(steps, waiveUnreadStep(s.ID, unread))
+	}
 	assign := op.PromptForRole{Role: op.RoleReviewer, Task: s.ID}
 	if wanted := s.kinds(func(m mark) bool { return m.wantsRound() && !slices.Contains(busy, m.kind) }); len(wanted) > 0 {
-		steps = append(steps, op.Do(assign, "Once the work is finished, have it reviewed for "+list(wanted)+". Hand each dispatch to a fresh subagent."))
+		steps = append(steps, op.Do(assign,
+			"Once the work is finished, have it reviewed for "+list(wanted)+". Hand each dispatch to a fresh subagent."))
 	} else if slices.ContainsFunc(s.runs, reported) {
 		steps = append(steps, op.Do(assign, "A review has come in that is not on record yet. This call records it."))
 	}
@@ -134,7 +151,11 @@ func some(found []*finding.Finding) []string { return finding.IDs(found[:min(len
 func (s *survey) notes() []string {
 	var notes []string
 	if s.Types == nil {
-		notes = append(notes, fmt.Sprintf("Nobody has called require_reviews for task %s, so it needs the default, %s. If that surprises you, check the id.", s.ID, defaultType))
+		notes = append(notes, fmt.Sprintf("Nobody has called require_reviews for task %s, so it needs the default, %s. If that surprises you, check the id.", s.ID, lens.DefaultTaskType))
+	}
+	if s.StartAssumed {
+		notes = append(notes, fmt.Sprintf("No base was named, and none is evident, so task %s starts at %.12s: that commit and those "+
+			"before it are left out of its reviews. If they hold any of its work, call require_reviews with base.", s.ID, s.Start))
 	}
 	var asserted []string
 	for _, m := range s.marks {
@@ -145,6 +166,7 @@ func (s *survey) notes() []string {
 	if len(asserted) > 0 {
 		notes = append(notes, "Marked fixed, though no source has changed since the review that found them: "+inert.Some(asserted)+".")
 	}
+	notes = append(notes, s.unservedNotes()...)
 	for _, d := range s.decisions.rows {
 		if d.Action == op.ActionWaive {
 			notes = append(notes, fmt.Sprintf("A person waived %s: %s", inert.Some(d.IDs), inert.Clip(inert.Line(d.Text), op.MaxSummary)))
@@ -154,5 +176,6 @@ func (s *survey) notes() []string {
 }
 
 func (s *survey) result() op.GateResult {
-	return op.GateResult{TaskSummary: s.summary(), Progress: op.Progress{Next: s.next(), Notes: s.notes()}}
+	return op.GateResult{TaskSummary: s.summary(), LeftOutFiles: untracked.Report(s.now.leftOut),
+		Progress: op.Progress{Next: s.next(), Notes: s.notes()}}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/lens"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -51,16 +52,17 @@ func (s *survey) complaints(m mark, changed func(*review) []op.ChangedFile) []st
 	name := func(found []*finding.Finding) {
 		for _, f := range found[:min(len(found), maxNamed)] {
 			place := strings.TrimSuffix(fmt.Sprintf("%s:%d", f.File, f.Line), ":0")
-			lines = append(lines, fmt.Sprintf("  - %s (%s) %s: %s", inert.Name(f.ID), f.Severity, inert.Code(place), inert.Code(inert.Clip(f.Claim, op.MaxClaim))))
+			lines = append(lines, fmt.Sprintf("  - %s (%s) %s: %s", inert.Name(f.ID), f.Severity, inert.Code(place),
+				inert.Code(inert.Clip(f.Claim, op.MaxClaim))))
 		}
 		if more := len(found) - maxNamed; more > 0 {
 			lines = append(lines, fmt.Sprintf("  - and %d more, which list_findings shows", more))
 		}
 	}
-	agent := inert.Name(agentOf(m.kind))
+	agent := inert.Name(lens.Find(m.kind).Agent())
 	switch {
 	case m.missing && m.claimed:
-		say("is missing (agent %s): it has only a packet, and this task is strict.", agent)
+		say("is missing (agent %s): it has only a packet or a solo review, and this task is strict.", agent)
 	case m.missing:
 		say("is missing (agent %s).", agent)
 	case m.stale && m.review.Terms != s.terms(m.kind):
@@ -74,6 +76,10 @@ func (s *survey) complaints(m mark, changed func(*review) []op.ChangedFile) []st
 	if len(m.undisposed) > 0 {
 		say("blocks: round %d found", m.review.Round)
 		name(m.undisposed)
+	}
+	if len(m.unruled) > 0 {
+		say("blocks (agent %s): a round by assignment must take in what an unfinished or another review of this branch found", agent)
+		name(m.unruled)
 	}
 	if len(m.escalated) > 0 {
 		say("waits for a person to rule on")
@@ -99,12 +105,13 @@ func (s *survey) howToReview(wanted []op.Lens, say func(string, ...any)) {
 	}
 	say(`To have it reviewed, call prompt_for_role {"role":"reviewer","task":%q} and hand each dispatch, unchanged, to a fresh subagent. `+
 		"Wait for their reports, and deal with every P0 and P1 (critical and high). Do not review your own work.\n", s.ID)
-	if slices.Contains(wanted, acceptance) && len(s.Criteria) > 0 {
+	if slices.ContainsFunc(wanted, checksCriteria) && len(s.Criteria) > 0 {
 		say("The acceptance review checks these criteria:\n\n%s\n", inert.Quote(inert.Clip(s.criteriaText(), maxCriteria)))
 	}
 	if s.Strict {
 		return
 	}
+	say(`With no subagents, add "solo":true to that call, and do the work yourself.` + "\n")
 	say(`A reviewer that works without an assignment is given the brief that the same call returns with "lens":"TYPE" and "preview":true. `+
 		"Pass its reply to store_review as text. The reply ends with:\n\n%s\n"+
 		`{"task_id": %q, "review_type": "TYPE", "severity": "clean|minor|major|critical", "summary": "at most %d characters", `+

@@ -8,32 +8,42 @@ import (
 	"github.com/finecomb/finecomb/state/op"
 )
 
-func (ts *Tasks) survey(ctx context.Context, t *task, look glimpse) (*survey, error) {
+func (ts *Tasks) survey(ctx context.Context, t *task, snapshot lazySnapshot) (*survey, error) {
 	s := &survey{task: t}
 	var err error
 	if len(t.reviews.rows) > 0 {
-		if s.now, err = look(); err != nil {
+		s.now, err = snapshot()
+		if err != nil {
 			return nil, err
 		}
 	}
-	s.marks = t.marks(s.now.fingerprint)
+	s.marks = t.marks(s.now)
 	s.runs, err = ts.runsOf(ctx, t)
+	if err != nil {
+		return nil, err
+	}
 	s.runs = slices.DeleteFunc(s.runs, t.has) // a crash can leave one open that is on record
+	if len(t.reviews.rows) == 0 || len(t.required()) == 0 {
+		return s, nil
+	}
+	unruled, err := ts.runs.Unruled(ctx, op.Owner{Task: t.ID}, t.findings, s.now.files)
+	s.markUnruled(unruled)
 	return s, err
 }
 
 // standing is the gate's result after a write, which must not fail for want of it.
-func (ts *Tasks) standing(ctx context.Context, t *task, look glimpse) op.GateResult {
-	s, err := ts.survey(ctx, t, look)
+func (ts *Tasks) standing(ctx context.Context, t *task, snapshot lazySnapshot) op.GateResult {
+	s, err := ts.survey(ctx, t, snapshot)
 	if err != nil {
-		next := op.Progress{Next: []op.Step{op.Owner{Task: t.ID}.Step()}, Notes: []string{"This was recorded, but the gate could not be checked: " + err.Error()}}
+		next := op.Progress{Next: []op.Step{op.Owner{Task: t.ID}.Step()},
+			Notes: []string{"This was recorded, but the gate could not be checked: " + err.Error()}}
 		return op.GateResult{TaskSummary: op.TaskSummary{Task: t.ID, Types: t.required()}, Progress: next}
 	}
 	return s.result()
 }
 
-func (ts *Tasks) progress(ctx context.Context, t *task, look glimpse) op.Progress {
-	return ts.standing(ctx, t, look).Progress
+func (ts *Tasks) progress(ctx context.Context, t *task, snapshot lazySnapshot) op.Progress {
+	return ts.standing(ctx, t, snapshot).Progress
 }
 
 // Gate says whether a task has its reviews, and if not how to get them. A task
@@ -43,7 +53,7 @@ func (ts *Tasks) Gate(ctx context.Context, req op.TaskGate) (op.GateResult, erro
 	if err != nil {
 		return op.GateResult{}, err
 	}
-	s, err := ts.survey(ctx, t, ts.glimpse(ctx))
+	s, err := ts.survey(ctx, t, ts.lazySnapshot(ctx))
 	if err != nil {
 		return op.GateResult{}, err
 	}
@@ -60,15 +70,15 @@ func (ts *Tasks) View(ctx context.Context, id string) (op.TaskView, error) {
 	if err != nil {
 		return op.TaskView{}, err
 	}
-	look := ts.glimpse(ctx)
-	s, err := ts.survey(ctx, t, look)
+	snapshot := ts.lazySnapshot(ctx)
+	s, err := ts.survey(ctx, t, snapshot)
 	if err != nil {
 		return op.TaskView{}, err
 	}
 	res := s.result()
 	v := op.TaskView{
 		TaskSummary: res.TaskSummary, Base: t.Start, Criteria: t.Criteria, Decisions: t.decisions.rows,
-		Findings: ts.today(ctx, t.findings, look), Progress: res.Progress,
+		Findings: ts.today(ctx, t.findings, snapshot), Progress: res.Progress,
 	}
 	for _, r := range t.reviews.rows {
 		v.Reviews = append(v.Reviews, r.TaskReview)
@@ -90,7 +100,8 @@ func (ts *Tasks) IDs(ctx context.Context) (ids []string, err error) {
 // that was last worked on, and only on its own branch.
 func (ts *Tasks) Status(ctx context.Context, res *op.StatusResult) (steps []op.Step, err error) {
 	all, notes, err := ts.loadAll(ctx)
-	if res.Notes = append(res.Notes, notes...); err != nil || len(all) == 0 {
+	res.Notes = append(res.Notes, notes...)
+	if err != nil || len(all) == 0 {
 		return nil, err
 	}
 	_, branch, err := ts.Repo.Head(ctx)
@@ -103,24 +114,24 @@ func (ts *Tasks) Status(ctx context.Context, res *op.StatusResult) (steps []op.S
 			current = t
 		}
 	}
-	commissioned, err := ts.runs.Commissioned(ctx)
+	owned, err := ts.runs.OwnedRuns(ctx)
 	if err != nil {
 		return nil, err
 	}
-	look := ts.glimpse(ctx)
+	snapshot := ts.lazySnapshot(ctx)
 	for _, t := range all {
-		running := slices.ContainsFunc(commissioned, t.owns)
-		if t != current && !running && !slices.ContainsFunc(t.marks(""), func(m mark) bool { return m.missing || m.blocking() }) {
+		running := slices.ContainsFunc(owned, t.owns)
+		if t != current && !running && !slices.ContainsFunc(t.marks(source{}), func(m mark) bool { return m.missing || m.blocking() }) {
 			continue
 		}
-		s, err := ts.survey(ctx, t, look)
+		s, err := ts.survey(ctx, t, snapshot)
 		if err != nil {
 			res.Notes = append(res.Notes, "Task "+t.ID+" is left out: "+err.Error())
 			continue
 		}
 		res.Tasks = append(res.Tasks, s.summary())
-		for _, run := range s.runs {
-			res.Assignments = append(res.Assignments, run.Open(ts.Now())...)
+		for _, view := range s.runs {
+			res.Assignments = append(res.Assignments, view.Workers...)
 		}
 		if t.Branch == branch || running || len(t.reviews.rows) == 0 {
 			steps = append(steps, s.next()...)

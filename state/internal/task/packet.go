@@ -10,6 +10,7 @@ import (
 
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/lens"
 	"github.com/finecomb/finecomb/state/internal/ojson"
 	"github.com/finecomb/finecomb/state/internal/store"
 	"github.com/finecomb/finecomb/state/op"
@@ -107,12 +108,15 @@ func readFrames(text string, wrong *faults) []packet {
 	return packets
 }
 
-func (p *packet) kind() op.Lens { return typeOf(p.ReviewType) }
+func (p *packet) kind() op.Lens { return lens.TypeOf(p.ReviewType) }
 
 func (p *packet) tidy(place func(string) string) {
-	p.TaskID, p.Summary, p.Findings = strings.TrimSpace(p.TaskID), strings.TrimSpace(p.Summary), slices.Clone(p.Findings)
+	p.TaskID = strings.TrimSpace(p.TaskID)
+	p.Summary = strings.TrimSpace(p.Summary)
+	p.Findings = slices.Clone(p.Findings)
 	for i, f := range p.Findings {
-		p.Findings[i].File, p.Findings[i].Priority = place(f.File), cmp.Or(f.Priority, f.Severity)
+		p.Findings[i].File = place(f.File)
+		p.Findings[i].Priority = cmp.Or(f.Priority, f.Severity)
 	}
 }
 

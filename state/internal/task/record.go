@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/ojson"
 	"github.com/finecomb/finecomb/state/internal/recordfile"
+	"github.com/finecomb/finecomb/state/internal/records"
 	"github.com/finecomb/finecomb/state/internal/store"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -28,8 +30,11 @@ const (
 	decisionsFile = ".decisions.jsonl"
 )
 
-// GeneratedPaths returns the pathspecs of the record's files, which are no part of the code.
-func GeneratedPaths() []string {
+// Source is the record of a checkout's tasks as a records.Source.
+type Source struct{}
+
+// Generated implements records.Source.
+func (Source) Generated(records.Checkout) []string {
 	var paths []string
 	for _, file := range []string{headerFile, reviewsFile, findingsFile, decisionsFile} {
 		paths = append(paths, ":(glob)"+dir+"/*"+file)
@@ -49,12 +54,14 @@ func (l *log[Row]) add(row Row) {
 	if l.text != "" && !strings.HasSuffix(l.text, "\n") {
 		l.text += "\n"
 	}
-	l.rows, l.text = append(l.rows, row), l.text+ojson.Line(row)+"\n"
+	l.rows = append(l.rows, row)
+	l.text = l.text + ojson.Line(row) + "\n"
 }
 
 // read takes the rows of a file, each of which must pass check.
 func (l *log[Row]) read(f files, path string, check func(Row) error) (err error) {
-	if l.text, err = recordfile.Read(f.Tx, path); err != nil {
+	l.text, err = recordfile.Read(f.Tx, path)
+	if err != nil {
 		return err
 	}
 	return recordfile.EachRow(path, l.text, func(line string) error {
@@ -93,14 +100,16 @@ func (f files) ids() ([]string, error) {
 func (f files) load(id string) (*task, error) {
 	id = strings.TrimSpace(id)
 	if err := store.CheckName(id); err != nil {
-		return nil, op.Refuse(op.CodeArgumentInvalid, op.Do(op.RequireReviews{}, "Choose a plain id, such as 42 or PAY-7.", "task"), "task %.80q cannot be an id: %v", id, err)
+		return nil, op.Refuse(op.CodeArgumentInvalid,
+			op.Do(op.RequireReviews{}, "Choose a plain id, such as 42 or PAY-7.", "task"), "task %.80q cannot be an id: %v", id, err)
 	}
 	t := &task{header: header{ID: id}}
 	if err := f.loadHeader(t); err != nil {
 		return nil, err
 	}
 	var err error
-	if t.findings, err = f.findings(id); err != nil {
+	t.findings, err = f.findings(id)
+	if err != nil {
 		return nil, err
 	}
 	recorded := setOf(finding.IDs(t.findings))
@@ -111,7 +120,8 @@ func (f files) load(id string) (*task, error) {
 }
 
 func (f files) loadHeader(t *task) error {
-	id, path := t.ID, pathOf(t.ID, headerFile)
+	id := t.ID
+	path := pathOf(t.ID, headerFile)
 	text, err := recordfile.Read(f.Tx, path)
 	if err != nil || !f.Exists(path) && !f.Exists(pathOf(id, reviewsFile)) {
 		return err
@@ -168,10 +178,12 @@ func (f files) save(t *task) {
 
 // saveHeader keeps the keys that this version does not know, and the order of all.
 func (f files) saveHeader(t *task) {
-	t.Format, t.stored = format, cmp.Or(t.stored, new(ojson.Object))
+	t.Format = format
+	t.stored = cmp.Or(t.stored, new(ojson.Object))
 	var before header
 	_ = json.Unmarshal([]byte(ojson.Line(t.stored)), &before) // it was read once already
-	was, now := ojson.From(ojson.Raw(ojson.Line(before))), ojson.From(ojson.Raw(ojson.Line(t.header)))
+	was := ojson.From(ojson.Raw(ojson.Line(before)))
+	now := ojson.From(ojson.Raw(ojson.Line(t.header)))
 	if ojson.Line(was) == ojson.Line(now) {
 		return
 	}
@@ -186,13 +198,12 @@ func (f files) saveHeader(t *task) {
 	recordfile.Write(f.Tx, pathOf(t.ID, headerFile), ojson.Indented(t.stored))
 }
 
-// Verdicts returns the findings of all tasks that were ruled no defect, or
-// were put off, for the briefs of other reviews. A damaged task gives none.
-func Verdicts(tx *store.Tx) []*finding.Finding {
-	ids, _ := files{tx}.ids()
+// Verdicts implements records.Source: the findings that were ruled no defect, or were put off.
+func (Source) Verdicts(_ context.Context, in records.Checkout) []*finding.Finding {
+	ids, _ := files{in.Tx}.ids()
 	var list []*finding.Finding
 	for _, id := range ids {
-		rows, _ := files{tx}.findings(id)
+		rows, _ := files{in.Tx}.findings(id)
 		list = append(list, finding.Filter(rows, func(f *finding.Finding) bool { return f.Status == op.Rejected || f.Status == op.Deferred })...)
 	}
 	return list

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
+	"github.com/finecomb/finecomb/state/internal/lens"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -36,7 +37,8 @@ func (ts *Tasks) Require(ctx context.Context, req op.RequireReviews) (op.GateRes
 	if base := strings.TrimSpace(req.Base); base != "" {
 		retry := req
 		retry.Base = ""
-		if named, err = ts.originOf(ctx, base, op.Do(retry, baseStep(req.Task).Why, "base")); err != nil {
+		named, err = ts.originOf(ctx, base, op.Do(retry, baseStep(req.Task).Why, "base"))
+		if err != nil {
 			return none, err
 		}
 	}
@@ -51,7 +53,8 @@ func (ts *Tasks) Require(ctx context.Context, req op.RequireReviews) (op.GateRes
 		return none, err
 	}
 	// A review that has come in was held to the old terms.
-	if before, err = ts.collect(ctx, before); err != nil {
+	before, err = ts.collect(ctx, before)
+	if err != nil {
 		return none, err
 	}
 	t, err := ts.edit(ctx, req.Task, func(t *task) error {
@@ -60,7 +63,11 @@ func (ts *Tasks) Require(ctx context.Context, req op.RequireReviews) (op.GateRes
 		}
 		// Naming the same branch again must not move the start past work that has joined it.
 		if begin(t); named.start != "" && (named.base == "" || named.base != t.Base) {
-			t.Base, t.Start = named.base, named.start
+			t.Base = named.base
+			t.Start = named.start
+		}
+		if named.start != "" {
+			t.StartAssumed = false
 		}
 		t.amend(req, types)
 		return nil
@@ -69,8 +76,9 @@ func (ts *Tasks) Require(ctx context.Context, req op.RequireReviews) (op.GateRes
 		return none, err
 	}
 	notes := ts.recall(ctx, t, func(kind op.Lens) bool { return t.terms(kind) != before.terms(kind) })
-	res := ts.standing(ctx, t, ts.glimpse(ctx))
-	if res.Notes = append(res.Notes, notes...); slices.Contains(t.Types, acceptance) && len(t.Criteria) == 0 {
+	res := ts.standing(ctx, t, ts.lazySnapshot(ctx))
+	res.Notes = append(res.Notes, notes...)
+	if slices.ContainsFunc(t.Types, checksCriteria) && len(t.Criteria) == 0 {
 		res.Notes = append(res.Notes, "The acceptance review has no criteria to check. Call again with criteria.")
 	}
 	return res, nil
@@ -82,11 +90,12 @@ func (ts *Tasks) typesOf(req op.RequireReviews) ([]op.Lens, error) {
 	if err != nil || req.Types == nil {
 		return nil, err
 	}
-	types, typed := []op.Lens{}, req.Types
+	types := []op.Lens{}
+	typed := req.Types
 	req.Types = nil
 	wrong := &faults{fix: op.Do(req, "Call again with types corrected.", "types")}
 	for name := range strings.SplitSeq(strings.Join(typed, ","), ",") {
-		if kind := typeOf(name); kind != "" && !slices.Contains(types, kind) {
+		if kind := lens.TypeOf(name); kind != "" && !slices.Contains(types, kind) {
 			known.check(kind, "types", wrong)
 			types = append(types, kind)
 		}
@@ -108,7 +117,8 @@ func (t *task) mayBecome(types []op.Lens, strict *bool) error {
 	if len(dropped) == 0 {
 		return nil
 	}
-	waive := op.Do(op.Decide{Task: t.ID, Action: op.ActionWaive, IDs: dropped}, "Ask the user whether the task may do without these. To add a type, list the old ones too.", "text")
+	waive := op.Do(op.Decide{Task: t.ID, Action: op.ActionWaive, IDs: dropped},
+		"Ask the user whether the task may do without these. To add a type, list the old ones too.", "text")
 	return op.Refuse(op.CodeNeedsDecision, waive.By(op.Person), "only a person can take %s from what task %s requires", list(dropped), t.ID)
 }
 
@@ -116,8 +126,10 @@ func (t *task) mayBecome(types []op.Lens, strict *bool) error {
 func (ts *Tasks) mayStartAt(ctx context.Context, before *task, named origin) error {
 	if len(before.reviews.rows) > 0 && before.Start != "" && named.start != "" && (named.base == "" || named.base != before.Base) {
 		if common, _ := ts.Repo.MergeBase(ctx, named.start, before.Start); common != named.start {
-			waive := op.Do(op.Decide{Task: before.ID, Action: op.ActionWaive, IDs: []string{baseline}}, "Ask the user whether the work before it may go unreviewed; then call again.", "text")
-			return op.Refuse(op.CodeNeedsDecision, waive.By(op.Person), "task %s has been reviewed, so only a person can move its base forward", before.ID)
+			waive := op.Do(op.Decide{Task: before.ID, Action: op.ActionWaive, IDs: []string{baseline}},
+				"Ask the user whether the work before it may go unreviewed; then call again.", "text")
+			return op.Refuse(op.CodeNeedsDecision, waive.By(op.Person),
+				"task %s has been reviewed, so only a person can move its base forward", before.ID)
 		}
 	}
 	return nil
@@ -127,11 +139,13 @@ func (t *task) amend(req op.RequireReviews, types []op.Lens) {
 	if len(types) > 0 {
 		t.Types = types
 	}
-	t.Types, t.Title = t.required(), cmp.Or(inert.Line(req.Title), t.Title)
+	t.Types = t.required()
+	t.Title = cmp.Or(inert.Line(req.Title), t.Title)
 	t.Strict = t.Strict || req.Strict != nil && *req.Strict
 	var criteria []string
 	for _, text := range req.Criteria {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			criteria = append(criteria, text)
 		}
 	}
@@ -157,12 +171,13 @@ func (ts *Tasks) Decide(ctx context.Context, req op.Decide) (op.DecideResult, er
 		return op.DecideResult{}, err
 	}
 	again := op.Do(op.Decide{Task: req.Task, Text: req.Text}, "Name what was decided: waive with review types or strict, or apply, retain or defer with findings.", "action", "ids").By(op.Person)
-	status, rules := map[op.Action]op.FindingStatus{op.ActionApply: op.Open, op.ActionRetain: op.Rejected, op.ActionDefer: op.Deferred}[req.Action]
+	status, rules := statusOfAction[req.Action]
 	switch {
 	case req.Block+req.Loop != "" || req.Round != nil:
 		return op.DecideResult{}, op.Refuse(op.CodeArgumentInvalid, again, "block, loop and round are not for a task")
 	case req.Action == "" || len(req.IDs) == 0:
-		return op.DecideResult{}, op.Refuse(op.CodeArgumentMissing, again, "a decision on a task needs action and ids: it lifts only what it names")
+		return op.DecideResult{},
+			op.Refuse(op.CodeArgumentMissing, again, "a decision on a task needs action and ids: it lifts only what it names")
 	case !rules && req.Action != op.ActionWaive:
 		return op.DecideResult{}, op.Refuse(op.CodeArgumentInvalid, again, "action %s is for a loop", req.Action)
 	}
@@ -183,9 +198,9 @@ func (ts *Tasks) Decide(ctx context.Context, req op.Decide) (op.DecideResult, er
 		return op.DecideResult{}, err
 	}
 	notes := ts.recall(ctx, t, func(kind op.Lens) bool {
-		return slices.ContainsFunc(req.IDs, func(id string) bool { return typeOf(id) == kind })
+		return slices.ContainsFunc(req.IDs, func(id string) bool { return lens.TypeOf(id) == kind })
 	})
-	res := op.DecideResult{Progress: ts.progress(ctx, t, ts.glimpse(ctx))}
+	res := op.DecideResult{Progress: ts.progress(ctx, t, ts.lazySnapshot(ctx))}
 	for _, r := range t.reviews.rows {
 		res.Round = max(res.Round, r.Round)
 	}
@@ -194,10 +209,11 @@ func (ts *Tasks) Decide(ctx context.Context, req op.Decide) (op.DecideResult, er
 }
 
 func (t *task) waive(ids []string, again op.Step) error {
-	required, strict := t.required(), t.Strict
+	required := t.required()
+	strict := t.Strict
 	t.Types = slices.Clone(required)
 	for _, id := range ids {
-		switch kind := typeOf(id); {
+		switch kind := lens.TypeOf(id); {
 		case kind == strictness && strict:
 			t.Strict = false
 		case kind == baseline:
@@ -205,8 +221,16 @@ func (t *task) waive(ids []string, again op.Step) error {
 		case slices.Contains(required, kind):
 			t.Types = slices.DeleteFunc(t.Types, func(other op.Lens) bool { return other == kind })
 		default:
-			return op.Refuse(op.CodeArgumentInvalid, again, "ids: task %s does not require %.80q; it requires %s", t.ID, id, cmp.Or(list(required), "nothing"))
+			return op.Refuse(op.CodeArgumentInvalid, again, "ids: task %s does not require %.80q; it requires %s", t.ID, id,
+				cmp.Or(list(required), "nothing"))
 		}
 	}
 	return nil
+}
+
+// statusOfAction holds the decisions that rule on findings, and what each makes of them.
+var statusOfAction = map[op.Action]op.FindingStatus{
+	op.ActionApply:  op.Open,
+	op.ActionRetain: op.Rejected,
+	op.ActionDefer:  op.Deferred,
 }

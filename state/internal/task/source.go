@@ -3,69 +3,99 @@ package task
 import (
 	"cmp"
 	"context"
-	"errors"
-	"path"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/finecomb/finecomb/state/internal/audit/record"
+	"github.com/finecomb/finecomb/state/internal/filekind"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
-	"github.com/finecomb/finecomb/state/internal/pathspec"
 	"github.com/finecomb/finecomb/state/op"
+)
+
+// A sourceRule says which files a review's fingerprint covers. A review keeps
+// the rule that it was stored under, so that an upgrade makes none stale.
+type sourceRule int
+
+const (
+	// ruleIsProse covers what is not filekind.IsProse, and left no untracked file out.
+	ruleIsProse sourceRule = 0
+	// ruleOnlyRead covers what a review takes, and is not filekind.IsOnlyRead. It is today's.
+	ruleOnlyRead sourceRule = 1
 )
 
 // A source is the checkout's code at one moment, uncommitted work included.
 type source struct {
-	snapshot, fingerprint string
-	// generated reports whether finecomb writes a path.
-	generated func(path string) bool
+	// files is nil if git has lost the code.
+	files *gitrepo.Manifest
+	// fingerprint is made by today's rule.
+	fingerprint string
+	leftOut     []op.LeftOutFile
+	// skips reports whether finecomb writes a path, or leaves it out.
+	skips func(path string) bool
+	// oldFingerprint is made by ruleIsProse. It may have to read the files that are
+	// left out, so it is worked out only for a review that needs it.
+	oldFingerprint func() string
 }
 
 // counts reports whether a change to a path makes a review stale.
-func (s source) counts(path string) bool { return !isProse(path) && !s.generated(path) }
+func (s source) counts(path string) bool { return !filekind.IsOnlyRead(path) && !s.skips(path) }
 
-// A glimpse freezes the source the first time that it is called. It must not
-// be called inside a transaction.
-type glimpse func() (source, error)
+// isAsReviewed reports whether a review was of this code. One made by a later version's rule never is.
+func (s source) isAsReviewed(r *review) bool {
+	switch {
+	case s.files == nil || r.Source == "":
+		return false
+	case r.SourceRule == ruleIsProse:
+		// The files that are left out now may have come since, or have been there then.
+		withoutThem := s.files.Fingerprint(func(path string) bool { return !filekind.IsProse(path) && !s.skips(path) })
+		return r.Source == withoutThem || s.oldFingerprint != nil && r.Source == s.oldFingerprint()
+	}
+	return r.SourceRule == ruleOnlyRead && r.Source == s.fingerprint
+}
 
-func (ts *Tasks) glimpse(ctx context.Context) glimpse {
+// A lazySnapshot lists the source the first time that it is called, and stores
+// nothing in git. It must not be called inside a transaction.
+type lazySnapshot func() (source, error)
+
+func (ts *Tasks) lazySnapshot(ctx context.Context) lazySnapshot {
 	return sync.OnceValues(func() (source, error) {
-		_, generated := ts.Elsewhere(ctx, ts.Repo)
-		snapshot, _, err := ts.Repo.Snapshot(ctx, generated)
-		if errors.Is(err, gitrepo.ErrUnknownRevision) {
-			return source{}, errNoCommit()
-		} else if err != nil {
+		now, err := ts.runs.Look(ctx, nil, nil)
+		if err != nil {
 			return source{}, err
 		}
-		return ts.sourceAt(ctx, snapshot, generated)
+		s := source{files: now.Manifest, leftOut: now.LeftOut, skips: now.Skips}
+		s.fingerprint = s.files.Fingerprint(s.counts)
+		if len(s.leftOut) > 0 {
+			s.oldFingerprint = sync.OnceValue(func() string { return ts.fingerprintOfAll(ctx) })
+		}
+		return s, nil
 	})
 }
 
-func errNoCommit() error {
-	return op.Refuse(op.CodeBaseUnknown, op.Do(op.Status{}, "Make a first commit; then call again."), "this repository has no commit, so nothing can be reviewed")
+// fingerprintOfAll is the fingerprint by ruleIsProse. If a file cannot be read
+// it is "", so the review counts as stale.
+func (ts *Tasks) fingerprintOfAll(ctx context.Context) string {
+	all, err := ts.runs.Look(ctx, []string{"."}, nil)
+	if err != nil {
+		return ""
+	}
+	return all.Fingerprint(func(path string) bool { return !filekind.IsProse(path) && !all.Skips(path) })
 }
 
-func (ts *Tasks) sourceAt(ctx context.Context, commit string, generated []string) (source, error) {
-	left, err := pathspec.Compile(generated)
+func errNoCommit() error {
+	return op.Refuse(op.CodeBaseUnknown, op.Do(op.Status{}, "Make a first commit; then call again."),
+		"this repository has no commit, so nothing can be reviewed")
+}
+
+// sourceAt returns the source of a snapshot, without the files that now skips.
+func (ts *Tasks) sourceAt(ctx context.Context, commit string, now source) (source, error) {
+	files, err := ts.Repo.Manifest(ctx, commit)
 	if err != nil {
 		return source{}, err
 	}
-	s := source{snapshot: commit, generated: left.Match}
-	s.fingerprint, err = ts.Repo.Fingerprint(ctx, commit, s.counts)
-	return s, err
-}
-
-// isProse reports whether a file is documentation that neither runs, nor feeds
-// a build, nor steers a review. Changing this makes stored reviews stale.
-func isProse(name string) bool {
-	kind := strings.ToLower(path.Ext(name))
-	// Outside docs, a text file is as often data, as requirements.txt is.
-	reads := slices.Contains([]string{".md", ".mdx", ".rst", ".adoc"}, kind) ||
-		strings.HasPrefix(name, "docs/") && slices.Contains([]string{".txt", ".png", ".jpg", ".gif", ".svg", ".pdf"}, kind)
-	steers := slices.Contains([]string{"CLAUDE.md", "AGENTS.md", "GEMINI.md", "SKILL.md"}, path.Base(name)) || strings.HasPrefix(name, ".") ||
-		record.Holds(name) && !record.Generated(name)
-	return reads && !steers && !strings.Contains("/"+name, "/testdata/")
+	s := source{files: files, skips: now.skips}
+	s.fingerprint = files.Fingerprint(s.counts)
+	return s, nil
 }
 
 // changedSince returns the source files that differ from the first of some
@@ -73,13 +103,13 @@ func isProse(name string) bool {
 func (ts *Tasks) changedSince(ctx context.Context, now source, commits ...string) []op.ChangedFile {
 	var files []op.ChangedFile
 	for _, commit := range slices.DeleteFunc(commits, func(id string) bool { return id == "" }) {
-		changes, err := ts.Repo.Changes(ctx, commit, now.snapshot)
+		paths, err := now.files.ChangedSince(ctx, commit)
 		if err != nil {
 			continue
 		}
-		for _, c := range changes {
-			if now.counts(c.Path) || now.counts(cmp.Or(c.OldPath, c.Path)) {
-				files = append(files, op.ChangedFile{Path: c.Path, OldPath: c.OldPath})
+		for _, path := range paths {
+			if now.counts(path) {
+				files = append(files, op.ChangedFile{Path: path})
 			}
 		}
 		break
@@ -88,17 +118,23 @@ func (ts *Tasks) changedSince(ctx context.Context, now source, commits ...string
 }
 
 // An origin is where a task's work begins; see header.
-type origin struct{ base, start string }
+type origin struct {
+	base, start string
+	assumed     bool
+}
 
 // originOf resolves a base as it was typed. Without one it takes the trunk, or failing that HEAD.
 func (ts *Tasks) originOf(ctx context.Context, typed string, fix op.Step) (origin, error) {
-	head, _, err := ts.Repo.Head(ctx)
+	head, branch, err := ts.Repo.Head(ctx)
 	if err != nil || head == "" && typed == "" {
 		return origin{}, err
 	}
 	if typed == "" {
 		trunk, err := ts.Repo.Trunk(ctx)
-		return origin{trunk.FullRef(), cmp.Or(ts.fork(ctx, trunk.FullRef()), head)}, err
+		fork := ts.fork(ctx, trunk.FullRef())
+		// Only a branch that has left the trunk, or commits that its remote lacks, show where work began.
+		assumed := fork == "" || fork == head && branch == trunk.Branch
+		return origin{base: trunk.FullRef(), start: cmp.Or(fork, head), assumed: assumed}, err
 	}
 	refs, err := ts.Repo.Refs(ctx, "refs/")
 	if err != nil {
@@ -111,7 +147,8 @@ func (ts *Tasks) originOf(ctx context.Context, typed string, fix op.Step) (origi
 			o.base = prefix + typed
 		}
 	}
-	if o.start = ts.fork(ctx, cmp.Or(o.base, typed)); o.start == "" {
+	o.start = ts.fork(ctx, cmp.Or(o.base, typed))
+	if o.start == "" {
 		return o, op.Refuse(op.CodeBaseUnknown, fix, "base %.80q is not a branch or commit that shares history with HEAD in this clone", typed)
 	}
 	return o, nil

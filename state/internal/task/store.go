@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -20,8 +21,13 @@ func (ts *Tasks) Store(ctx context.Context, req op.StoreReview) (op.StoreResult,
 	if err != nil {
 		return res, err
 	}
-	id, look := packets[0].TaskID, ts.glimpse(ctx)
-	now, err := look()
+	id := packets[0].TaskID
+	snapshot := ts.lazySnapshot(ctx)
+	now, err := snapshot()
+	if err != nil {
+		return res, err
+	}
+	frozen, err := ts.runs.Snapshot(ctx, "")
 	if err != nil {
 		return res, err
 	}
@@ -37,22 +43,35 @@ func (ts *Tasks) Store(ctx context.Context, req op.StoreReview) (op.StoreResult,
 	if err != nil {
 		return res, err
 	}
+	before, err := ts.load(ctx, id)
+	if err != nil {
+		return res, err
+	}
+	undone, err := ts.undone(ctx, before, now)
+	if err != nil {
+		return res, err
+	}
 	t, err := ts.edit(ctx, id, func(t *task) error {
 		begin(t)
+		t.reopen(undone)
 		res = op.StoreResult{Task: t.ID}
 		for i, p := range packets {
+			carried := t.afterPacket(p.kind(), now, frozen.Commit, undone)
 			stored := t.add(review{
 				TaskReview:  op.TaskReview{Type: p.kind(), Severity: p.Severity, Summary: p.Summary, ReviewedAt: ts.stamp(), ReviewedSHA: head},
-				SnapshotSHA: now.snapshot, Source: now.fingerprint,
+				SnapshotSHA: frozen.Commit, Source: now.fingerprint, Findings: finding.IDs(carried),
 			}, found[i])
-			res.Round, res.Reviews, res.Findings = stored.Round, append(res.Reviews, stored), append(res.Findings, briefs(found[i])...)
+			res.Round = stored.Round
+			res.Reviews = append(res.Reviews, stored)
+			res.Findings = append(res.Findings, briefs(found[i])...)
 		}
 		return nil
 	})
 	if err != nil {
 		return op.StoreResult{}, err
 	}
-	res.Rest, res.Progress = new(op.Do(op.ListFindings{Task: t.ID}, "List the task's findings.")), ts.progress(ctx, t, look)
+	res.Rest = new(op.Do(op.ListFindings{Task: t.ID}, "List the task's findings."))
+	res.Progress = ts.progress(ctx, t, snapshot)
 	return res, nil
 }
 
@@ -82,11 +101,14 @@ func (ts *Tasks) code(ctx context.Context, now source, paths []string) (map[stri
 	if len(paths) == 0 {
 		return nil, nil
 	}
+	if now.files == nil {
+		return nil, gitrepo.ErrUnknownRevision
+	}
 	wanted := setOf(paths)
-	contents, err := ts.Repo.FilesAt(ctx, now.snapshot, func(path string) bool { return wanted[path] })
+	contents, err := now.files.Files(ctx, func(path string) bool { return wanted[path] })
 	code := map[string]*finding.Code{}
 	for path, data := range contents {
-		code[path] = finding.NewCode(data)
+		code[path] = finding.NewShownCode(path, data)
 	}
 	return code, err
 }
@@ -100,7 +122,9 @@ func (ts *Tasks) beginning(ctx context.Context, id string) (func(*task), error) 
 	}
 	return func(t *task) {
 		if t.Start == "" {
-			t.Base, t.Start = o.base, o.start
+			t.Base = o.base
+			t.Start = o.start
+			t.StartAssumed = o.assumed
 		}
 	}, err
 }

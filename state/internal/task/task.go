@@ -1,6 +1,10 @@
 // Package task keeps the reviews that a task must have before it is done, and
-// the gate that says whether it has them. A review comes from a commissioned
-// run with one lens, or from a packet.
+// the gate that says whether it has them.
+//
+// require.go declares a task. A review comes from a run with one lens, which the
+// task owns (assign.go) and records once its reports are in (collect.go), or from
+// a packet (packet.go, store.go). gate.go compares the reviews with today's source,
+// and open.go keeps a finding open from round to round.
 package task
 
 import (
@@ -10,9 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/finecomb/finecomb/state/internal/change"
 	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/lens"
 	"github.com/finecomb/finecomb/state/internal/ojson"
+	"github.com/finecomb/finecomb/state/internal/run"
 	"github.com/finecomb/finecomb/state/internal/store"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -20,13 +25,13 @@ import (
 // Tasks are a checkout's tasks. Git can be slow, so each method holds the
 // record's lock only while it reads or writes the record.
 type Tasks struct {
-	change.Env
-	runs  *change.Runs
+	run.Env
+	runs  *run.Engine
 	store *store.Store
 }
 
 // New returns the tasks of the checkout that runs and record belong to.
-func New(runs *change.Runs, record *store.Store) *Tasks {
+func New(runs *run.Engine, record *store.Store) *Tasks {
 	return &Tasks{Env: runs.Env, runs: runs, store: record}
 }
 
@@ -42,6 +47,8 @@ type header struct {
 	// Base is the branch that the work will join, if there is one, and Start the commit that it began at.
 	Base  string `json:"base,omitzero"`
 	Start string `json:"start_sha,omitzero"`
+	// StartAssumed says that Start is only where HEAD stood, for want of any better base.
+	StartAssumed bool `json:"start_assumed,omitzero"`
 	// Branch and Touched say where and when it was last worked on.
 	Branch  string `json:"branch,omitzero"`
 	Touched string `json:"touched_at,omitzero"`
@@ -54,12 +61,18 @@ type review struct {
 	BaseSHA     string `json:"base_sha,omitzero"`
 	SnapshotSHA string `json:"snapshot_sha,omitzero"`
 	// Source and Terms are fingerprints: of the code, and of what was asked.
-	Source   string   `json:"source"`
-	Terms    string   `json:"terms"`
-	Findings []string `json:"findings,omitempty"`
+	Source     string     `json:"source"`
+	SourceRule sourceRule `json:"source_rule,omitzero"`
+	Terms      string     `json:"terms"`
+	Findings   []string   `json:"findings,omitempty"`
+	// Unserved are the task's changed files that its reviewers were not served, and
+	// NothingServed says that it has no others.
+	Unserved      []op.UnservedFile `json:"unserved,omitempty"`
+	NothingServed bool              `json:"nothing_served,omitzero"`
 }
 
-func (r *review) claimed() bool { return r.Run == "" }
+// claimed reports whether a review rests on its author's word: it is a packet, or the lead did it alone.
+func (r *review) claimed() bool { return r.Run == "" || r.Independent != nil && !*r.Independent }
 
 // A task is one task's record, loaded. Its lists are oldest first.
 type task struct {
@@ -75,7 +88,7 @@ func (t *task) exists() bool { return t.stored != nil }
 
 func (t *task) required() []op.Lens {
 	if t.Types == nil {
-		return []op.Lens{defaultType}
+		return []op.Lens{lens.DefaultTaskType}
 	}
 	return t.Types
 }
@@ -83,7 +96,7 @@ func (t *task) required() []op.Lens {
 // terms fingerprints what a review of a type is held to, apart from the code.
 func (t *task) terms(kind op.Lens) string {
 	asked := []string{t.Start}
-	if kind == acceptance {
+	if checksCriteria(kind) {
 		asked = append(asked, t.Criteria...)
 	}
 	return finding.Digest([]byte(strings.Join(asked, "\x00")))
@@ -109,38 +122,33 @@ func (t *task) nextRound(kind op.Lens) int {
 
 // add appends a review and its findings as the next round of its type.
 func (t *task) add(r review, found []*finding.Finding) op.TaskReview {
-	r.Round, r.Terms, r.Findings = t.nextRound(r.Type), t.terms(r.Type), append(r.Findings, finding.IDs(found)...)
+	r.Round = t.nextRound(r.Type)
+	r.Terms = t.terms(r.Type)
+	r.Findings = append(r.Findings, finding.IDs(found)...)
+	r.SourceRule = ruleOnlyRead
 	for _, f := range found {
 		f = f.Clone()
-		f.Set("reviewers", []op.Lens{r.Type})
-		f.Set("found_in", op.FoundIn{Role: op.RoleReviewer, Round: r.Round})
+		f.SetReviewer(r.Type)
+		f.SetFoundIn(op.FoundIn{Role: op.RoleReviewer, Round: r.Round})
 		t.findings = append(t.findings, f)
 	}
 	t.reviews.add(r)
 	return r.TaskReview
 }
 
-func (t *task) finding(id string) *finding.Finding {
-	if i := slices.IndexFunc(t.findings, func(f *finding.Finding) bool { return f.ID == id }); i >= 0 {
-		return t.findings[i]
-	}
-	return nil
-}
+func (t *task) finding(id string) *finding.Finding { return finding.Find(t.findings, id) }
 
 // foundBy returns the findings of every round of a type.
 func (t *task) foundBy(kind op.Lens) []*finding.Finding {
 	return finding.Filter(t.findings, func(f *finding.Finding) bool { return slices.Contains(f.Reviewers, kind) })
 }
 
-// countsKey holds, in a finding, the round of its type that it counts in besides its own.
-const countsKey = "counts_in"
-
 // foundIn returns the findings that count in one round, or before the first if r is nil.
 func (t *task) foundIn(kind op.Lens, r *review) []*finding.Finding {
 	r = cmp.Or(r, new(review))
 	listed := setOf(r.Findings)
 	return finding.Filter(t.foundBy(kind), func(f *finding.Finding) bool {
-		round, counts := finding.Integer(f.Get(countsKey))
+		round, counts := f.CountsIn()
 		return listed[f.ID] || counts && round == r.Round
 	})
 }
@@ -148,7 +156,7 @@ func (t *task) foundIn(kind op.Lens, r *review) []*finding.Finding {
 // revive makes an open finding count in the round that the gate goes by, however old it is.
 func (t *task) revive(f *finding.Finding) {
 	if f.IsOpen() {
-		f.Set(countsKey, cmp.Or(t.latest(f.Reviewers[0], t.Strict), new(review)).Round)
+		f.SetCountsIn(cmp.Or(t.latest(f.Reviewers[0], t.Strict), new(review)).Round)
 	}
 }
 
@@ -193,14 +201,16 @@ func (ts *Tasks) edit(ctx context.Context, id string, change func(*task) error) 
 	}
 	var written []string
 	err = ts.store.Update(ctx, func(tx *store.Tx) error {
-		if t, err = (files{tx}).load(id); err != nil {
+		t, err = (files{tx}).load(id)
+		if err != nil {
 			return err
 		}
 		if err := change(t); err != nil {
 			return err
 		}
 		if (files{tx}).save(t); len(tx.Changed()) > 0 {
-			t.Branch, t.Touched = branch, ts.stamp()
+			t.Branch = branch
+			t.Touched = ts.stamp()
 			(files{tx}).saveHeader(t)
 		}
 		written = tx.Changed()

@@ -22,7 +22,8 @@ func DecodeString(data string) (string, error) {
 			return "", errors.New("it is UTF-16 that ends in half a character")
 		}
 		var err error
-		if data, err = unicode.UTF16(order, unicode.UseBOM).NewDecoder().String(data); err != nil {
+		data, err = unicode.UTF16(order, unicode.UseBOM).NewDecoder().String(data)
+		if err != nil {
 			return "", fmt.Errorf("it is damaged UTF-16: %w", err)
 		}
 	}
@@ -55,7 +56,8 @@ func Encode(text string, old []byte) []byte {
 	if crlf == 0 {
 		return []byte(text)
 	}
-	usual, other := "\r\n", "\n"
+	usual := "\r\n"
+	other := "\n"
 	if 2*crlf < bytes.Count(old, []byte("\n")) {
 		usual, other = other, usual
 	}

@@ -9,7 +9,8 @@ import (
 
 // Brief returns a page of the worker's brief, counted from 1.
 func (d Desk) Brief(text string, page int) (op.Text, error) {
-	pages, n := op.SplitPages(text, Budget(d.PageBytes)), cmp.Or(page, 1)
+	pages := op.SplitPages(text, Budget(d.PageBytes))
+	n := cmp.Or(page, 1)
 	if n < 1 || n > len(pages) {
 		fix := d.Assignment.Step(op.Briefing{Assignment: d.Assignment.ID}, "Start from the first page.")
 		return "", op.Refuse(op.CodeArgumentInvalid, fix, "page is %d, but the last one is %d", n, len(pages))
@@ -24,14 +25,20 @@ func (d Desk) Brief(text string, page int) (op.Text, error) {
 // Preview returns the page of a brief that a lead's preview asks for.
 func Preview(req op.PromptForRole, brief string, pageBytes int) (op.PromptResult, error) {
 	// A typed result is sent twice, and its text copy is escaped twice.
-	pages, page := op.SplitPages(brief, (Budget(pageBytes)-800)/3), cmp.Or(req.Page, 1)
+	pages := op.SplitPages(brief, (Budget(pageBytes)-800)/3)
+	page := cmp.Or(req.Page, 1)
 	if page < 1 || page > len(pages) {
 		req.Page = 0
-		return op.PromptResult{}, op.Refuse(op.CodeArgumentInvalid, op.Do(req, "Start from the first page."), "page is %d, but the last one is %d", page, len(pages))
+		return op.PromptResult{},
+			op.Refuse(op.CodeArgumentInvalid, op.Do(req, "Start from the first page."), "page is %d, but the last one is %d", page, len(pages))
 	}
-	next, why := req, "Read on: this brief is partial."
-	if next.Page = page + 1; page == len(pages) {
-		next.Page, next.Preview, why = 0, false, "Open the assignment."
+	next := req
+	why := "Read on: this brief is partial."
+	next.Page = page + 1
+	if page == len(pages) {
+		next.Page = 0
+		next.Preview = false
+		why = "Open the assignment."
 	}
 	return op.PromptResult{Brief: pages[page-1], BriefPages: len(pages), Progress: op.Progress{Next: []op.Step{op.Do(next, why)}}}, nil
 }

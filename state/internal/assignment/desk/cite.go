@@ -3,6 +3,7 @@ package desk
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/finecomb/finecomb/state/internal/finding"
@@ -19,6 +20,24 @@ type Citation struct {
 	Snippet        string
 	// Gone says that the change removed the whole file.
 	Gone bool
+	// Replaced holds the lines that the finding's suggestion replaces. If that
+	// is left out, Unsuggested says why.
+	Replaced    *op.Excerpt
+	Unsuggested string
+}
+
+// explain tells a worker that cited the earlier side of a file why its finding
+// has another line, or none.
+func (c Citation) explain() string {
+	switch {
+	case c.BaseLine == 0:
+		return ""
+	case c.Line == 0:
+		return fmt.Sprintf("You cited line %d before the change. "+
+			"No line of that file is left, so the finding is filed on the file as a whole.", c.BaseLine)
+	}
+	return fmt.Sprintf("You cited line %d before the change. "+
+		"The finding keeps that, and is filed at line %d, the same place in the file as it is now.", c.BaseLine, c.Line)
 }
 
 // Cite checks where a finding says it stands. A wrong citation is a refusal.
@@ -31,10 +50,16 @@ func (d Desk) Cite(ctx context.Context, f op.ReportedFinding) (Citation, error) 
 		return Citation{}, err
 	}
 	if len(text) == 0 && strings.TrimSpace(f.Snippet) == "" {
-		return Citation{File: name}, nil
+		c := Citation{File: name}
+		err = d.placeSuggestion(ctx, &c, f, finding.Quotation{})
+		return c, err
 	}
-	line, err := d.check(text, f)
-	return Citation{File: name, Line: line, Snippet: finding.Plain(text, f.Snippet)}, err
+	quoted, err := d.check(text, f)
+	c := Citation{File: name, Line: quoted.Line, Snippet: quoted.Text}
+	if err == nil {
+		err = d.placeSuggestion(ctx, &c, f, quoted)
+	}
+	return c, err
 }
 
 func (d Desk) citeBase(ctx context.Context, f op.ReportedFinding) (Citation, error) {
@@ -42,10 +67,11 @@ func (d Desk) citeBase(ctx context.Context, f op.ReportedFinding) (Citation, err
 	if err != nil {
 		return Citation{}, err
 	}
-	c := Citation{File: s.Path, Snippet: finding.Plain(before, f.Snippet)}
-	if c.BaseLine, err = d.check(before, f); err != nil {
+	quoted, err := d.check(before, f)
+	if err != nil {
 		return Citation{}, err
 	}
+	c := Citation{File: s.Path, BaseLine: quoted.Line, Snippet: quoted.Text}
 	_, now, err := d.head(ctx, s.Path)
 	if refusedAs(err, op.CodeSourceUnknown) {
 		c.Gone = true
@@ -53,16 +79,18 @@ func (d Desk) citeBase(ctx context.Context, f op.ReportedFinding) (Citation, err
 		return Citation{}, err
 	}
 	c.Line = min(lines.Diff(before, now).Follow(c.BaseLine), len(now))
-	return c, nil
+	err = d.placeSuggestion(ctx, &c, f, quoted)
+	return c, err
 }
 
-func (d Desk) check(text []string, f op.ReportedFinding) (int, error) {
-	line, wrong := finding.Cite(text, f.Line, f.Snippet)
+func (d Desk) check(text []string, f op.ReportedFinding) (finding.Quotation, error) {
+	quoted, wrong := finding.Quote(text, f.Line, f.Snippet)
 	if wrong != nil {
 		fix := op.ReadSource{Assignment: d.Assignment.ID, Path: f.File, Side: f.Side}
-		return 0, op.Refuse(wrong.Code, d.Assignment.Step(fix, "Read the lines, and cite them as they are."), "%s: %s", f.File, wrong.Message)
+		return quoted, op.Refuse(wrong.Code, d.Assignment.Step(fix, "Read the lines, and cite them as they are."), "%s: %s",
+			f.File, wrong.Message)
 	}
-	return line, nil
+	return quoted, nil
 }
 
 func refusedAs(err error, code string) bool {

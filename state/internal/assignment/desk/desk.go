@@ -11,7 +11,6 @@ import (
 
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
-	"github.com/finecomb/finecomb/state/internal/lines"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -38,6 +37,8 @@ type Desk struct {
 	Tree       func(context.Context) (*gitrepo.Tree, error)
 	Assignment *assignment.Assignment
 	PageBytes  int
+	// Hidden, if set, accepts the paths that a search of everything leaves out.
+	Hidden func(path string) bool
 }
 
 // head returns a tracked file's name and its lines in the working tree.
@@ -47,14 +48,14 @@ func (d Desk) head(ctx context.Context, typed string) (string, []string, error) 
 		return "", nil, err
 	}
 	name := tree.Name(typed)
-	data, err := tree.Read(ctx, name)
+	text, err := tree.Text(ctx, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return name, nil, op.Refuse(op.CodeSourceUnknown, d.search(), "%q is not a tracked file%s", typed, hint(ctx, tree, name))
-	case errors.Is(err, gitrepo.ErrNotText), err == nil && lines.Binary(data):
+	case errors.Is(err, gitrepo.ErrNotText):
 		return name, nil, op.Refuse(op.CodeSourceNotText, d.search(), "%q is a binary file or a link, and has no lines to serve", name)
 	}
-	return name, lines.Split(data), err
+	return name, text.Lines, err
 }
 
 // base returns the list's entry for a changed file, and its lines before the change.
@@ -74,26 +75,27 @@ func (d Desk) base(ctx context.Context, typed string) (*assignment.Source, []str
 
 // texts returns frozen contents, or refuses if git has lost one.
 func (d Desk) texts(ctx context.Context, ids ...string) (assignment.Texts, error) {
-	texts, err := Texts(ctx, d.Repo, ids)
+	texts, err := Texts(ctx, d.Repo, d.Assignment.Files, ids)
 	if errors.Is(err, assignment.ErrContentGone) {
 		return nil, d.gone(err)
 	}
 	return texts, err
 }
 
-// Texts returns the lines of blobs, or assignment.ErrContentGone.
-func Texts(ctx context.Context, repo *gitrepo.Repo, ids []string) (assignment.Texts, error) {
+// Texts returns the lines of some blobs of a reading list, or assignment.ErrContentGone.
+func Texts(ctx context.Context, repo *gitrepo.Repo, files []assignment.Source, ids []string) (assignment.Texts, error) {
 	blobs, err := repo.Blobs(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
+	forms := assignment.FormsOf(files)
 	texts := assignment.Texts{}
 	for _, id := range ids {
 		data, ok := blobs[id]
 		if !ok {
 			return nil, assignment.ErrContentGone
 		}
-		texts[id] = lines.Split(data)
+		texts[id] = forms[id].Lines(data)
 	}
 	return texts, nil
 }

@@ -37,12 +37,15 @@ func (d Desk) FileEach(list []op.ReportedFinding, file func(op.ReportedFinding) 
 		if err != nil {
 			return res, err
 		}
-		if res.Accepted = append(res.Accepted, accepted); accepted.Rejection != nil {
-			res.Notes = append(res.Notes, fmt.Sprintf("%s stands where %s was rejected. Keep it only if you have new evidence.", accepted.ID, accepted.Rejection.ID))
+		res.Accepted = append(res.Accepted, accepted)
+		if accepted.Rejection != nil {
+			res.Notes = append(res.Notes,
+				fmt.Sprintf("%s stands where %s was rejected. Keep it only if you have new evidence.", accepted.ID, accepted.Rejection.ID))
 		}
 	}
 	a.Reported = a.Reported || len(res.Accepted) > 0 || len(res.Refused) == 0
-	res.Rest = new(a.Step(op.Briefing{Assignment: a.ID}, "The brief ends with all that you have filed; send the others again, fewer at a time."))
+	res.Rest = new(a.Step(op.Briefing{Assignment: a.ID},
+		"The brief ends with all that you have filed; send the others again, fewer at a time."))
 	return res, nil
 }
 
@@ -61,7 +64,8 @@ func Row(key, subject string, r op.ReportedFinding, place Citation) *finding.Fin
 	row.Set("claim", inert.Line(r.Claim))
 	row.Set("scenario", strings.TrimSpace(r.Scenario))
 	for _, field := range [][2]string{
-		{"invariant", strings.TrimSpace(r.Invariant)}, {"root", inert.Line(r.Root)}, {"fix", strings.TrimSpace(r.Fix)}, {"snippet", place.Snippet},
+		{"invariant", strings.TrimSpace(r.Invariant)}, {"root", inert.Line(r.Root)}, {"fix", strings.TrimSpace(r.Fix)},
+		{"snippet", place.Snippet},
 	} {
 		if field[1] != "" {
 			row.Set(field[0], inert.Clip(field[1], maxNote))
@@ -71,12 +75,17 @@ func Row(key, subject string, r op.ReportedFinding, place Citation) *finding.Fin
 		row.Set("side", op.SideBase)
 		row.Set("base_line", place.BaseLine)
 	}
-	return finding.New(row)
+	f := finding.New(row)
+	if place.Replaced != nil {
+		f.SetSuggestion(*r.Suggestion, *place.Replaced)
+	}
+	return f
 }
 
 // Accepted tells the worker where its finding was filed.
 func (c Citation) Accepted(f *finding.Finding, reported op.ReportedFinding) op.AcceptedFinding {
-	accepted := op.AcceptedFinding{ID: f.ID, File: f.File, Line: f.Line}
+	accepted := op.AcceptedFinding{ID: f.ID, File: f.File, Line: f.Line, BaseLine: c.BaseLine}
+	accepted.Note = strings.TrimSpace(c.explain() + " " + c.explainSuggestion(reported))
 	if cmp.Or(c.BaseLine, c.Line) != reported.Line {
 		accepted.CorrectedFrom = reported.Line
 	}

@@ -10,9 +10,14 @@ import (
 	"github.com/finecomb/finecomb/state/op"
 )
 
-// Read serves a page of the reading list, or lines of a file.
+// Read serves a page of the reading list, lines of a file, a file's history or a commit.
 func (d Desk) Read(ctx context.Context, req op.ReadSource) (op.Text, error) {
-	if req.Path != "" {
+	switch {
+	case req.History:
+		return d.readHistory(ctx, req)
+	case req.Commit != "":
+		return d.readCommit(ctx, req)
+	case req.Path != "":
 		return d.readFile(ctx, req)
 	}
 	a := d.Assignment
@@ -39,7 +44,8 @@ func (d Desk) Read(ctx context.Context, req op.ReadSource) (op.Text, error) {
 		return "", d.outOfRange("part", part, len(parts), op.ReadSource{Assignment: a.ID, Page: number})
 	}
 	a.Deliver(&parts[part-1])
-	title, more := fmt.Sprintf("Page %d of %d.", number, len(a.Pages)), ""
+	title := fmt.Sprintf("Page %d of %d.", number, len(a.Pages))
+	more := ""
 	if part < len(parts) {
 		more = fmt.Sprintf("This is part %d of %d of the page: call again with the same page and part %d. ", part, len(parts), part+1)
 	} else if number < len(a.Pages) {
@@ -57,7 +63,8 @@ func (d Desk) readFile(ctx context.Context, req op.ReadSource) (op.Text, error) 
 		return "The file is empty.\n", nil
 	}
 	whole := op.ReadSource{Assignment: req.Assignment, Path: name, Side: req.Side}
-	from, to := cmp.Or(req.StartLine, 1), min(cmp.Or(req.EndLine, len(text)), len(text))
+	from := cmp.Or(req.StartLine, 1)
+	to := min(cmp.Or(req.EndLine, len(text)), len(text))
 	if from > to {
 		return "", op.Refuse(op.CodeArgumentInvalid, d.Assignment.Step(whole, "Read the file from its start."),
 			"start_line %d is beyond end_line or the file's %d lines", from, len(text))
@@ -68,7 +75,8 @@ func (d Desk) readFile(ctx context.Context, req op.ReadSource) (op.Text, error) 
 		return "", d.outOfRange("page", number, len(pages), whole)
 	}
 	credit(&pages[number-1])
-	title, more := fmt.Sprintf("Lines %d-%d.", from, to), ""
+	title := fmt.Sprintf("Lines %d-%d.", from, to)
+	more := ""
 	if len(pages) > 1 {
 		title = fmt.Sprintf("Lines %d-%d, page %d of %d.", from, to, number, len(pages))
 	}
@@ -87,7 +95,8 @@ func (d Desk) open(ctx context.Context, req op.ReadSource) (name string, text []
 		}
 		return s.Base.Path, text, s.Base.DeliverExcerpt, nil
 	}
-	if name, text, err = d.head(ctx, req.Path); err != nil {
+	name, text, err = d.head(ctx, req.Path)
+	if err != nil {
 		return "", nil, nil, err
 	}
 	s := d.Assignment.Source(name)
@@ -99,7 +108,8 @@ func (d Desk) open(ctx context.Context, req op.ReadSource) (name string, text []
 }
 
 func (d Desk) outOfRange(what string, n, count int, fix op.ReadSource) error {
-	return op.Refuse(op.CodeArgumentInvalid, d.Assignment.Step(fix, "Start from the first "+what+"."), "%s is %d, but the last one is %d", what, n, count)
+	return op.Refuse(op.CodeArgumentInvalid, d.Assignment.Step(fix, "Start from the first "+what+"."),
+		"%s is %d, but the last one is %d", what, n, count)
 }
 
 func (d Desk) frame(title string, page *assignment.Page, more string) op.Text {

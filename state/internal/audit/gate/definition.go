@@ -35,7 +35,8 @@ func definitionGates() []Gate {
 		Doc: "A block's proof is neither read nor measured.",
 		Run: blocks(always, func(p *Pass, b *snapshot.Block) {
 			if len(b.Paths) > 0 && !op.Known(b.Proof) {
-				p.Report(amend(op.BlockDefinition{ID: b.ID, Proof: op.ProofRead}, "Choose read, or measured if artifacts are its proof."), "its proof %q is unknown", b.Proof)
+				p.Report(amend(op.BlockDefinition{ID: b.ID, Proof: op.ProofRead},
+					"Choose read, or measured if artifacts are its proof."), "its proof %q is unknown", b.Proof)
 			}
 		}),
 	}, {
@@ -81,7 +82,8 @@ func ownershipGates() []Gate {
 		Doc: "A file that is in scope and not excluded has no block.",
 		Run: whole(func(p *Pass, w *snapshot.Whole) {
 			if unowned := w.Unowned(); len(unowned) > 0 {
-				p.Report(op.Do(op.PlanBlocks{}, "Have blocks proposed for the files that have none."), "%d files have no block: %s", len(unowned), inert.Some(unowned))
+				p.Report(op.Do(op.PlanBlocks{}, "Have blocks proposed for the files that have none."),
+					"%d files have no block: %s", len(unowned), inert.Some(unowned))
 			}
 		}),
 	}, {
@@ -90,7 +92,8 @@ func ownershipGates() []Gate {
 		Run: whole(func(p *Pass, w *snapshot.Whole) {
 			shared := slices.DeleteFunc(slices.Clone(w.Included), func(path string) bool { return len(w.Owners()[path]) < 2 })
 			if len(shared) > 0 {
-				p.Report(redefine("Give each file one owner, and name it in the other blocks' ref_paths."), "%d files have several blocks: %s", len(shared), inert.Some(shared))
+				p.Report(redefine("Give each file one owner, and name it in the other blocks' ref_paths."),
+					"%d files have several blocks: %s", len(shared), inert.Some(shared))
 			}
 		}),
 	}}
@@ -103,7 +106,8 @@ func extentGates() []Gate {
 		Doc: "The acceptance criterion asks for every place of some kind, and the block declares no sweep.",
 		Run: blocks(always, func(p *Pass, b *snapshot.Block) {
 			if b.Manifest.Enumerates && len(b.Sweep) == 0 {
-				p.Report(amend(op.BlockDefinition{ID: b.ID, Sweep: SweepArea(b.Paths)}, "Declare the area to enumerate; widen it if the criterion reaches beyond the block."),
+				p.Report(amend(op.BlockDefinition{ID: b.ID, Sweep: SweepArea(b.Paths)},
+					"Declare the area to enumerate; widen it if the criterion reaches beyond the block."),
 					"its acceptance criterion asks for every place of some kind, but it declares no sweep")
 			}
 		}),

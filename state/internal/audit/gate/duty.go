@@ -28,11 +28,13 @@ func Duties(a *assignment.Assignment, b *snapshot.Block, report op.SubmitReport)
 		owe("manifest/missing", WriteManifest(a), "block %s has no manifest with hypotheses", b.ID)
 	}
 	if SweepDue(a, b) {
-		owe(codeNoSweep, a.Step(op.SearchSource{Assignment: a.ID, Sweep: true}, "Enumerate the places that the acceptance criterion asks for.", "pattern"),
+		owe(codeNoSweep, a.Step(op.SearchSource{Assignment: a.ID, Sweep: true},
+			"Enumerate the places that the acceptance criterion asks for.", "pattern"),
 			"block %s calls for a sweep, and none is recorded", b.ID)
 	}
 	if ids := HypothesisIDs(Unanswered(a, b)); len(ids) > 0 {
-		owe(codeNoVerdict, a.Step(op.AnswerHypotheses{Assignment: a.ID}, "Answer "+inert.Some(ids)+".", "verdicts"), "these hypotheses have no verdict: %s", inert.Some(ids))
+		owe(codeNoVerdict, a.Step(op.AnswerHypotheses{Assignment: a.ID}, "Answer "+inert.Some(ids)+".", "verdicts"),
+			"these hypotheses have no verdict: %s", inert.Some(ids))
 	}
 	switch left := finding.IDs(Left(a, b)); {
 	case len(left) == 0:
@@ -41,13 +43,15 @@ func Duties(a *assignment.Assignment, b *snapshot.Block, report op.SubmitReport)
 			"Reproduce, fix, test and commit it; or record it as rejected or deferred, with a reason.", "commit"),
 			"these findings of the batch are still open: %s", inert.Some(left))
 	default:
-		owe(op.CodeUnjudged, a.Step(op.JudgeFindings{Assignment: a.ID}, "Judge "+inert.Some(left)+".", "verdicts"), "these findings have no verdict: %s", inert.Some(left))
+		owe(op.CodeUnjudged, a.Step(op.JudgeFindings{Assignment: a.ID}, "Judge "+inert.Some(left)+".", "verdicts"),
+			"these findings have no verdict: %s", inert.Some(left))
 	}
 	if NeedsLimits(a) && report.CoverageLimits == "" {
 		owe(codeNoLimits, Submit(a, b), "coverage_limits is needed: say what you could not check, even if that is little")
 	}
 	if NeedsLimits(a) && !b.Readable() && b.Manifest.HasAcceptance && report.Acceptance == "" {
-		owe(codeNoArtifact, Submit(a, b), "acceptance is needed: block %s has no receipts, so the artifact that its criterion asks for is its only proof", b.ID)
+		owe(codeNoArtifact, Submit(a, b),
+			"acceptance is needed: block %s has no receipts, so the artifact that its criterion asks for is its only proof", b.ID)
 	}
 	return owed
 }
@@ -62,7 +66,8 @@ func SweepDue(a *assignment.Assignment, b *snapshot.Block) bool {
 
 // WriteManifest is a planner's main step.
 func WriteManifest(a *assignment.Assignment) op.Step {
-	return a.Step(op.WriteManifest{Assignment: a.ID, Block: a.Block}, "Write the block's manifest.", "why", "counts_as_finding", "hypotheses", "acceptance")
+	return a.Step(op.WriteManifest{Assignment: a.ID, Block: a.Block}, "Write the block's manifest.", "why",
+		"counts_as_finding", "hypotheses", "acceptance")
 }
 
 // Submit is a worker's last step.
@@ -101,7 +106,7 @@ func Left(a *assignment.Assignment, b *snapshot.Block) []*finding.Finding {
 		if a.Role == op.RoleFixReview {
 			return !judged && UnderReview(a, f)
 		}
-		return !judged && f.IsOpen()
+		return !judged && f.IsOpen() && (a.Role != op.RoleFix || !f.NeedsPerson)
 	})
 }
 

@@ -183,7 +183,8 @@ func outcomeGates() []Gate {
 		Doc: "An open finding has confidence rejected.",
 		Run: findings(is(op.Open), func(p *Pass, f *finding.Finding) {
 			if f.Confidence == op.ConfidenceRejected {
-				p.Report(setFinding(f, op.Rejected, "Reject it, or give it another confidence.", "reason"), "it is open, but its confidence is rejected")
+				p.Report(setFinding(f, op.Rejected, "Reject it, or give it another confidence.", "reason"),
+					"it is open, but its confidence is rejected")
 			}
 		}),
 	}, {

@@ -6,6 +6,7 @@ package gate
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/audit/snapshot"
@@ -70,24 +71,44 @@ type Pass struct {
 	block    string
 	finding  *finding.Finding
 	problems Problems
+	// until is the first moment at which the clock alone could change a problem.
+	until time.Time
 }
 
 // Check runs every gate.
-func Check(s *snapshot.Snapshot) Problems { return run(s, All()) }
+func Check(s *snapshot.Snapshot) Problems { return run(s, All()).problems }
+
+// CheckUntil is Check, and also says until when the same snapshot has the same problems.
+func CheckUntil(s *snapshot.Snapshot) (Problems, time.Time) {
+	p := run(s, All())
+	return p.problems, p.until
+}
 
 // Guard runs the gates that guard any of the writes, and returns their errors.
 func Guard(s *snapshot.Snapshot, w Write) Problems {
 	gates := slices.DeleteFunc(append(All(), fixGate()), func(g Gate) bool { return g.Guards&w == 0 })
-	return run(s, gates).Errors()
+	return run(s, gates).problems.Errors()
 }
 
-func run(s *snapshot.Snapshot, gates []Gate) Problems {
-	p := &Pass{Snapshot: s}
+func run(s *snapshot.Snapshot, gates []Gate) *Pass {
+	p := &Pass{Snapshot: s, until: s.Now.Add(day)}
 	for i := range gates {
-		p.gate, p.block, p.finding = &gates[i], "", nil
+		p.gate = &gates[i]
+		p.block = ""
+		p.finding = nil
 		gates[i].Run(p)
 	}
-	return p.problems
+	return p
+}
+
+// age returns the time since a moment. It is a gate's only way to the clock,
+// and a gate may compare it with whole days only.
+func (p *Pass) age(since time.Time) time.Duration {
+	age := p.Now.Sub(since)
+	if turn := p.Now.Add((day - age%day) % day); turn.Before(p.until) {
+		p.until = turn
+	}
+	return age
 }
 
 // Report notes a problem at the gate's level.
@@ -108,7 +129,8 @@ func (p *Pass) ReportIf(strict bool, fix op.Step, format string, args ...any) {
 	} else if p.block != "" {
 		message = "block " + p.block + ": " + message
 	}
-	p.problems = append(p.problems, Problem{op.Problem{Code: p.gate.Code, Level: level, Message: message, Fix: fix}, p.block, p.finding, detail})
+	p.problems = append(p.problems,
+		Problem{op.Problem{Code: p.gate.Code, Level: level, Message: message, Fix: fix}, p.block, p.finding, detail})
 }
 
 func name(f *finding.Finding) string {
@@ -178,7 +200,8 @@ func findings(applies func(op.FindingStatus) bool, rule func(*Pass, *finding.Fin
 	return func(p *Pass) {
 		for _, f := range p.Findings {
 			if applies(f.Status) {
-				p.block, p.finding = f.Block, f
+				p.block = f.Block
+				p.finding = f
 				rule(p, f)
 			}
 		}

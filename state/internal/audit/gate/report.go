@@ -56,7 +56,8 @@ func manifestGates() []Gate {
 }
 
 func reportGates() []Gate {
-	hunted, verified := op.BlockStatus.IsHunted, op.BlockStatus.IsVerified
+	hunted := op.BlockStatus.IsHunted
+	verified := op.BlockStatus.IsVerified
 	return []Gate{{
 		Code: "report/hunter-missing", Level: op.LevelError, Guards: Advance,
 		Doc: "A hunted block has no hunter report.",
@@ -94,7 +95,8 @@ func reportGates() []Gate {
 			for _, r := range b.Reports {
 				for _, n := range r.Prose.Conflicts() {
 					if r.GivesVerdicts() && n >= 1 && n <= len(b.Hypotheses) {
-						p.Report(edit(r.Path, "keep one verdict, and quote the other mention"), "%s gives %s different verdicts", r.Path, b.Hypotheses[n-1].ID)
+						p.Report(edit(r.Path, "keep one verdict, and quote the other mention"), "%s gives %s different verdicts",
+							r.Path, b.Hypotheses[n-1].ID)
 					}
 				}
 			}

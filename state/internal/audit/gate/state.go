@@ -106,7 +106,7 @@ func stateGates() []Gate {
 		Code: "state/running-too-long", Level: op.LevelError,
 		Doc: "A block has been running for more than 24 hours.",
 		Run: blocks(is(op.Running), func(p *Pass, b *snapshot.Block) {
-			if started, ok := record.ParseStamp(b.Entry.Started()); ok && p.Now.Sub(started) > longestRun {
+			if started, ok := record.ParseStamp(b.Entry.Started()); ok && p.age(started) > longestRun {
 				p.Report(restart(b), "it has been running since %s", b.Entry.Started())
 			}
 		}),
@@ -156,7 +156,8 @@ func printGates() []Gate {
 			if b.HasUnread() && b.Claimed == 0 {
 				fix = Hunt(b)
 			} else if b.Readable() && b.Read == b.Lines {
-				fix = op.Do(op.Restamp{Target: b.ID, Reason: "every line of the present content has been read"}, "No line is unread, so accept the content.")
+				fix = op.Do(op.Restamp{Target: b.ID, Reason: "every line of the present content has been read"},
+					"No line is unread, so accept the content.")
 			}
 			p.Report(fix, "its files have changed since it was verified")
 		}),

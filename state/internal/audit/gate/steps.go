@@ -64,6 +64,24 @@ func Decide(block string, round int) op.Step {
 		"text").By(op.Person)
 }
 
+// DecideFindings is the step in which a person rules on findings of one block that a fixer has left.
+func DecideFindings(waiting []*finding.Finding) op.Step {
+	const maxNamed = 30
+	ids := finding.IDs(waiting[:min(len(waiting), maxNamed)])
+	return op.Do(op.Decide{Block: waiting[0].Block, IDs: ids},
+		"A fixer would put these high or critical findings aside. Show them to the person in full, with the fixer's reasoning. "+
+			"They may have them fixed (apply), call them no defect (retain) or accept the risk (defer).",
+		"action", "text").By(op.Person)
+}
+
+// settle is the step that deals with an open finding of a verified block.
+func settle(f *finding.Finding) op.Step {
+	if f.WaitsForPerson() {
+		return DecideFindings([]*finding.Finding{f})
+	}
+	return Fix(f.Block)
+}
+
 func sync() op.Step { return op.Do(op.Sync{}, "Bring the state and the derived files in line.") }
 
 func backfill() op.Step {

@@ -32,7 +32,8 @@ func upkeepGates() []Gate {
 		Doc: "The checkout left the remote's main line more than 7 days before that line's latest commit.",
 		Run: whole(func(p *Pass, w *snapshot.Whole) {
 			if w.Lag.Behind > week {
-				p.Report(op.Do(op.Sync{}, "Merge or rebase onto "+w.Lag.Ref+"; then sync. On old code, reviewers confirm bugs that are already fixed.").By(op.Person),
+				p.Report(op.Do(op.Sync{},
+					"Merge or rebase onto "+w.Lag.Ref+"; then sync. On old code, reviewers confirm bugs that are already fixed.").By(op.Person),
 					"this checkout is %d days behind %s", w.Lag.Behind/day, w.Lag.Ref)
 			}
 		}),
@@ -45,15 +46,16 @@ func upkeepGates() []Gate {
 				places[i] = fmt.Sprintf("%s:%d (%s)", m.File, m.Line, m.Text)
 			}
 			if len(places) > 0 {
-				p.Report(op.Do(op.Check{}, "Replace each id in the code with the reason itself; then check."), "finding ids stand in the code: %s", inert.Some(places))
+				p.Report(op.Do(op.Check{}, "Replace each id in the code with the reason itself; then check."),
+					"finding ids stand in the code: %s", inert.Some(places))
 			}
 		}),
 	}, {
 		Code: "findings/fix-debt-age", Level: op.LevelWarning,
 		Doc: "A finding has been open for more than 7 days.",
 		Run: findings(is(op.Open), func(p *Pass, f *finding.Finding) {
-			if since, ok := record.ParseStamp(f.ImportedAt); ok && p.Now.Sub(since) > week {
-				p.Report(Fix(f.Block), "it has been open for %d days", p.Now.Sub(since)/day)
+			if since, ok := record.ParseStamp(f.ImportedAt); ok && p.age(since) > week {
+				p.Report(Fix(f.Block), "it has been open for %d days", p.age(since)/day)
 			}
 		}),
 	}}

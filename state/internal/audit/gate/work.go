@@ -53,7 +53,7 @@ func workGates() []Gate {
 		Doc: "A closed block has open findings.",
 		Run: blocks(is(op.Closed), func(p *Pass, b *snapshot.Block) {
 			if open := b.Open(); len(open) > 0 {
-				p.Report(Fix(b.ID), "it is closed, but these are open: %s", inert.Some(finding.IDs(open)))
+				p.Report(settle(open[0]), "it is closed, but these are open: %s", inert.Some(finding.IDs(open)))
 			}
 		}),
 	}, {
@@ -101,9 +101,10 @@ func fixGate() Gate {
 			slices.SortStableFunc(debt, finding.Compare)
 			fix := setFinding(debt[0], op.Deferred, "Finish block "+debt[0].Block+" first; or accept the risk, and say why.", "reason").By(op.Person)
 			if p.State.Entry(debt[0].Block).Status().IsVerified() {
-				fix = Fix(debt[0].Block)
+				fix = settle(debt[0])
 			}
-			p.Report(fix, "it cannot start while other blocks have open findings of severity %s or worse: %s", p.Def.FixGate, inert.Some(finding.IDs(debt)))
+			p.Report(fix, "it cannot start while other blocks have open findings of severity %s or worse: %s", p.Def.FixGate,
+				inert.Some(finding.IDs(debt)))
 		}),
 	}
 }

@@ -99,9 +99,13 @@ func clusters(pairs []Pair, least int) []op.Cluster {
 // Suggest addresses the block of the file that less often changes alone, since
 // that one depends on the other. lang is "ru", or anything else for English.
 func (p Pair) Suggest(lang string) op.Suggestion {
-	block, own, other := p.BlocksA[0], p.A, p.B
+	block := p.BlocksA[0]
+	own := p.A
+	other := p.B
 	if p.ShareB > p.ShareA {
-		block, own, other = p.BlocksB[0], p.B, p.A
+		block = p.BlocksB[0]
+		own = p.B
+		other = p.A
 	}
 	wording := "%s relies on something in %s that nothing enforces, and the two no longer agree (joint changes: %d)."
 	if lang == "ru" {

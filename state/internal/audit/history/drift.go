@@ -100,7 +100,8 @@ func (b Baseline) Drift(commits [][]string) []op.BlockDrift {
 	touched := slices.Sorted(maps.Keys(commitsOf))
 	drifts := make([]op.BlockDrift, len(b.blocks))
 	for i, block := range b.blocks {
-		files, seen := block.paths.Select(touched), make(map[int]bool)
+		files := block.paths.Select(touched)
+		seen := make(map[int]bool)
 		for _, path := range files {
 			for _, commit := range commitsOf[path] {
 				seen[commit] = true

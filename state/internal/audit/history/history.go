@@ -74,7 +74,8 @@ func massCutoff(changes [][]string) int {
 	if len(sizes) >= enough {
 		return max(least, percentile(95))
 	}
-	q1, q3 := percentile(25), percentile(75)
+	q1 := percentile(25)
+	q3 := percentile(75)
 	return max(least, q3+3*(q3-q1)/2)
 }
 
@@ -100,7 +101,8 @@ func (j Joint) largerShare() float64 { return max(j.ShareA, j.ShareB) }
 type tie struct{ a, b, together int }
 
 func (h *History) joint(t tie) Joint {
-	a, b := &h.files[t.a], &h.files[t.b]
+	a := &h.files[t.a]
+	b := &h.files[t.b]
 	return Joint{
 		A: a.path, B: b.path, Together: t.together,
 		ShareA: float64(t.together) / float64(len(a.changes)),

@@ -13,7 +13,8 @@ import (
 // last, then by how often they change, and fills in Changes and Moves. It fails
 // on a risk that is no severity.
 func (h *History) Order(blocks []op.OrderedBlock) ([]op.OrderedBlock, error) {
-	changes, declared := h.changesByBlock(), slices.Clone(blocks)
+	changes := h.changesByBlock()
+	declared := slices.Clone(blocks)
 	for i, b := range declared {
 		if b.Risk != "" && b.Risk.Rank() == 0 {
 			return nil, fmt.Errorf("block %s: risk %q is not one of %s", b.ID, b.Risk, strings.Join(b.Risk.Values(), ", "))
@@ -31,7 +32,8 @@ func (h *History) Order(blocks []op.OrderedBlock) ([]op.OrderedBlock, error) {
 }
 
 func (h *History) changesByBlock() map[string]int {
-	counts, touched := make(map[string]int), []string(nil)
+	counts := make(map[string]int)
+	touched := []string(nil)
 	for _, change := range h.changes {
 		touched = touched[:0]
 		for _, file := range change {

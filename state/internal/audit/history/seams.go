@@ -24,7 +24,9 @@ func (h *History) Seams(block string, links []imports.Link, least Thresholds) []
 	for _, link := range links {
 		pair := [2]string{min(link.From, link.To), max(link.From, link.To)}
 		s := seams[pair]
-		s.A, s.B, s.Linked = pair[0], pair[1], true
+		s.A = pair[0]
+		s.B = pair[1]
+		s.Linked = true
 		s.Names = append(s.Names, link.Names...)
 		slices.Sort(s.Names)
 		s.Names = slices.Compact(s.Names)

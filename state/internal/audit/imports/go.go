@@ -112,7 +112,8 @@ func modulePath(text string) (string, bool) {
 		line, _, _ = strings.Cut(line, "//")
 		words := strings.Fields(strings.ReplaceAll(line, "(", " "))
 		if !opened && len(words) > 0 && words[0] == "module" {
-			opened, words = true, words[1:]
+			opened = true
+			words = words[1:]
 		}
 		if opened && len(words) > 0 {
 			return strings.Trim(words[0], "\"`"), true

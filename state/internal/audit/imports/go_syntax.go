@@ -79,7 +79,8 @@ func (w *goWalker) declare(e ast.Expr, typ goName) {
 	case w.depth == 0:
 		w.declares = append(w.declares, goName{name: id.Name})
 	default:
-		w.locals[id.Name], w.order = append(w.locals[id.Name], typ), append(w.order, id.Name)
+		w.locals[id.Name] = append(w.locals[id.Name], typ)
+		w.order = append(w.order, id.Name)
 	}
 }
 
@@ -197,7 +198,8 @@ func define[Name ast.Expr](w *goWalker, names []Name, typ ast.Expr, values []ast
 	w.walk(typ)
 	types := make([]goName, len(names))
 	for i := range names {
-		if types[i] = w.named(typ); typ == nil && i < len(values) {
+		types[i] = w.named(typ)
+		if typ == nil && i < len(values) {
 			types[i] = w.typeOf(values[i])
 		}
 	}
@@ -297,7 +299,8 @@ func (w *goWalker) funcDecl(n *ast.FuncDecl) {
 	}
 	receiver := n.Recv.List[0].Type
 	owner := w.named(receiver)
-	w.declares, w.uses[owner] = append(w.declares, owner.dot(n.Name.Name)), true
+	w.declares = append(w.declares, owner.dot(n.Name.Name))
+	w.uses[owner] = true
 	w.scoped(func() {
 		ast.Inspect(receiver, func(node ast.Node) bool {
 			if id, ok := node.(*ast.Ident); ok && id.Name != owner.name {
@@ -318,7 +321,8 @@ func (w *goWalker) function(typ *ast.FuncType, body *ast.BlockStmt, receiver ...
 		for _, field := range fieldsOf(list) {
 			w.walk(field.Type)
 			for _, id := range field.Names {
-				names, types = append(names, id), append(types, w.named(field.Type))
+				names = append(names, id)
+				types = append(types, w.named(field.Type))
 			}
 		}
 	}

@@ -20,7 +20,8 @@ func parsePython(text string) ([]pythonImport, bool) {
 			imp, end := fromClause(ts, i+1)
 			if ts.at(end) == "import" { // or else it is "yield from" or "raise from"
 				imp.names, i = importList(ts, end+1)
-				found, ok = append(found, imp), len(imp.names) > 0
+				found = append(found, imp)
+				ok = len(imp.names) > 0
 			}
 		case "import":
 			var modules []string
@@ -55,7 +56,8 @@ func importList(ts tokens, i int) (names []string, end int) {
 		if name == "" {
 			return names, i
 		}
-		if names = append(names, name); ts.at(next) == "as" {
+		names = append(names, name)
+		if ts.at(next) == "as" {
 			next += 2
 		}
 		if ts.at(next) != "," {
@@ -93,10 +95,12 @@ func lexPython(text string) (ts tokens, ok bool) {
 			n = 2
 		default:
 			var t token
-			if t, n = pythonToken(text, 0); n == 0 {
+			t, n = pythonToken(text, 0)
+			if n == 0 {
 				return nil, false
 			}
-			ts, depth = append(ts, t), depth+bracketStep(t)
+			ts = append(ts, t)
+			depth += bracketStep(t)
 		}
 		text = text[n:]
 	}
@@ -184,7 +188,8 @@ func skipField(s string, nesting int) (rest string, ok bool) {
 		case t == ":" && depth == 0:
 			return skipFormat(s[1:], nesting)
 		}
-		s, depth = s[n:], depth+bracketStep(t)
+		s = s[n:]
+		depth += bracketStep(t)
 	}
 	return "", false
 }
@@ -196,7 +201,8 @@ func skipFormat(s string, nesting int) (rest string, ok bool) {
 		if i < 0 || s[i] == '}' {
 			return s[i+1:], i >= 0
 		}
-		if s, ok = skipField(s[i+1:], nesting+1); !ok {
+		s, ok = skipField(s[i+1:], nesting+1)
+		if !ok {
 			return "", false
 		}
 	}

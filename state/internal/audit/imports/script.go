@@ -31,13 +31,15 @@ func (f *finder) resolveScript(from, specifier string, config tsconfig) (to stri
 	}
 	var targets []string
 	if isRelative(specifier) {
-		targets, local = []string{path.Dir(from) + "/" + specifier}, true
+		targets = []string{path.Dir(from) + "/" + specifier}
+		local = true
 	} else {
 		targets, local = config.targets(specifier)
 	}
 	typed := strings.Contains(path.Ext(from), "ts")
 	for _, target := range targets {
-		if to = f.scriptAt(target, typed); to != "" {
+		to = f.scriptAt(target, typed)
+		if to != "" {
 			break
 		}
 	}
@@ -59,7 +61,8 @@ func (f *finder) scriptAt(target string, typed bool) string {
 		exact := f.firstTracked(target, "")
 		twin := f.firstTracked(strings.TrimSuffix(target, ext), sourceExtensions(ext)...)
 		// A declaration file describes the exact file and does not replace it.
-		if file = cmp.Or(exact, twin); typed && twin != "" && !strings.Contains(path.Base(twin), ".d.") {
+		file = cmp.Or(exact, twin)
+		if typed && twin != "" && !strings.Contains(path.Base(twin), ".d.") {
 			file = twin
 		}
 		if file == "" {

@@ -140,7 +140,8 @@ func lexScript(text string) (tokens, bool) {
 }
 
 func (l *scriptLexer) emit(n int) {
-	l.tokens, l.rest = append(l.tokens, token(l.rest[:n])), l.rest[n:]
+	l.tokens = append(l.tokens, token(l.rest[:n]))
+	l.rest = l.rest[n:]
 }
 
 func (l *scriptLexer) next() bool {
@@ -157,7 +158,8 @@ func (l *scriptLexer) next() bool {
 	case '}':
 		if last := len(l.braces) - 1; last >= 0 {
 			inTemplate := l.braces[last]
-			if l.braces = l.braces[:last]; inTemplate {
+			l.braces = l.braces[:last]
+			if inTemplate {
 				return l.template()
 			}
 		}
@@ -185,7 +187,8 @@ func (l *scriptLexer) slash() (ok bool) {
 		return ok
 	case len(l.rest) <= l.plainFor && l.expectsValue():
 		if n := regexpLength(l.rest); n > 0 {
-			l.tokens, l.rest = append(l.tokens, opaque), l.rest[n:]
+			l.tokens = append(l.tokens, opaque)
+			l.rest = l.rest[n:]
 			return true
 		}
 		l.plainFor = len(l.rest) - lineLength(l.rest)
@@ -221,10 +224,12 @@ func (l *scriptLexer) template() bool {
 			l.emit(i + 1)
 			return true
 		case l.rest[i] == '`':
-			l.tokens, l.rest = append(l.tokens, opaque), l.rest[i+1:]
+			l.tokens = append(l.tokens, opaque)
+			l.rest = l.rest[i+1:]
 			return true
 		case strings.HasPrefix(l.rest[i:], "${"):
-			l.tokens, l.rest = append(l.tokens, opaque, "("), l.rest[i+2:]
+			l.tokens = append(l.tokens, opaque, "(")
+			l.rest = l.rest[i+2:]
 			l.braces = append(l.braces, true)
 			return true
 		}

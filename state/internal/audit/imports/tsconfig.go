@@ -50,7 +50,9 @@ func (c tsconfig) match(specifier string) (pattern, star string) {
 		prefix, suffix, wild := strings.Cut(key, "*")
 		rest, starts := strings.CutPrefix(specifier, prefix)
 		if middle, ends := strings.CutSuffix(rest, suffix); wild && starts && ends && len(prefix) > longest {
-			pattern, star, longest = key, middle, len(prefix)
+			pattern = key
+			star = middle
+			longest = len(prefix)
 		}
 	}
 	return pattern, star
@@ -70,10 +72,12 @@ func (c tsconfig) locate(dir, name string) string {
 // override replaces each setting that other has.
 func (c *tsconfig) override(other tsconfig) {
 	if other.baseURL != "" {
-		c.baseURL, c.baseDir = other.baseURL, other.baseDir
+		c.baseURL = other.baseURL
+		c.baseDir = other.baseDir
 	}
 	if other.paths != nil {
-		c.paths, c.pathsDir = other.paths, other.pathsDir
+		c.paths = other.paths
+		c.pathsDir = other.pathsDir
 	}
 }
 

@@ -29,7 +29,8 @@ func Findings(f File) (string, error) {
 	// A row outside the markers may be one side's change, so it is no ancestor.
 	v[base] = sidesOf(slices.DeleteFunc(hunks, func(h hunk) bool { return !h.conflict }))[base]
 	v = f.inform(v)
-	m, tables := &merger{blind: v[base] == "" && f.Origin == nil}, convert(v, rows)
+	m := &merger{blind: v[base] == "" && f.Origin == nil}
+	tables := convert(v, rows)
 	merged := m.table(tables, "finding", func(id, a, b string) string {
 		switch known := tables[base].has(id); {
 		case !known && !sameFinding(a, b):
@@ -103,7 +104,8 @@ func log(f File, begins func(line string) (stamp string, ok bool)) (string, erro
 			text.WriteString(h.ours)
 			continue
 		}
-		list, have := entries(h.ours, begins), map[entry]bool{}
+		list := entries(h.ours, begins)
+		have := map[entry]bool{}
 		for _, e := range list {
 			have[e] = true
 		}

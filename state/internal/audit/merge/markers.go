@@ -23,7 +23,8 @@ func marker(line string) (char byte, size int) {
 		return 0, 0
 	}
 	label := strings.TrimLeft(line, line[:1])
-	if size = len(line) - len(label); size < markerSize || label != "" && label[0] != ' ' {
+	size = len(line) - len(label)
+	if size < markerSize || label != "" && label[0] != ' ' {
 		return 0, 0
 	}
 	return line[0], size
@@ -49,10 +50,13 @@ func MarkedMarkdown(text string) int {
 	if !strings.Contains(text, "<<<<<<<") {
 		return 0
 	}
-	fence, begin, divided := "", 0, false
+	fence := ""
+	begin := 0
+	divided := false
 	for i, line := range strings.Split(text, "\n") {
 		char, _ := marker(line)
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case begin > 0 && divided && char == '>':
 			return begin
 		case begin > 0:
@@ -76,7 +80,10 @@ func split(text string) ([]hunk, error) {
 	var part strings.Builder
 	var h hunk
 	// last is the marker that began the present part; size that of an open conflict.
-	last, size, begin, number := byte('>'), 0, 0, 0
+	last := byte('>')
+	size := 0
+	begin := 0
+	number := 0
 	for line := range strings.Lines(text) {
 		number++
 		// The byte order mark of one side's file comes after the marker.
@@ -88,12 +95,15 @@ func split(text string) ([]hunk, error) {
 		}
 		switch string([]byte{last, char}) {
 		case "><":
-			hunks, h = append(hunks, clean(part.String())), hunk{conflict: true}
-			size, begin = n, number
+			hunks = append(hunks, clean(part.String()))
+			h = hunk{conflict: true}
+			size = n
+			begin = number
 		case "<|", "<=":
 			h.ours = part.String()
 		case "|=":
-			h.base, h.hasBase = part.String(), true
+			h.base = part.String()
+			h.hasBase = true
 		case "=>":
 			h.theirs = part.String()
 			hunks = append(hunks, h)

@@ -75,7 +75,9 @@ func haveBase(hunks []hunk) bool {
 // inform adds what git knows to what the markers say.
 func (f File) inform(v versions[string]) versions[string] {
 	if o := f.Origin; o != nil && (!o.Guessed || v[base] == "") && Marked(o.Base+o.Ours+o.Theirs) == 0 {
-		v[base], v[oursBefore], v[theirsBefore] = o.Base, o.Ours, o.Theirs
+		v[base] = o.Base
+		v[oursBefore] = o.Ours
+		v[theirsBefore] = o.Theirs
 	}
 	return v
 }
@@ -157,7 +159,8 @@ func (m *merger) table(v versions[*table], noun string, settle settler) *table {
 // order returns the keys of both sides: in our order, unless only theirs moved
 // any, with the other side's own keys before those that follow them there.
 func order(v versions[*table]) []string {
-	lead, other := v[ours], v[theirs]
+	lead := v[ours]
+	other := v[theirs]
 	shared := func(t *table) []string {
 		return slices.DeleteFunc(slices.Clone(t.keys), func(key string) bool { return !v[base].has(key) || !v[ours].has(key) || !v[theirs].has(key) })
 	}
@@ -168,7 +171,8 @@ func order(v versions[*table]) []string {
 	var keys, own []string
 	for _, key := range other.keys {
 		if lead.has(key) {
-			before[key], own = own, nil
+			before[key] = own
+			own = nil
 		} else {
 			own = append(own, key)
 		}

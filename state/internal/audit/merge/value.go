@@ -53,7 +53,8 @@ func members(text string) *table {
 // differences names the keys in which two objects differ, stamps aside, with
 // both values.
 func differences(a, b, inA, inB string) string {
-	ma, mb := members(a), members(b)
+	ma := members(a)
+	mb := members(b)
 	var list []string
 	for _, key := range order(versions[*table]{base: new(table), ours: ma, theirs: mb}) {
 		if va, vb := ma.one(key), mb.one(key); !equal(va, vb) && !slices.Contains(stamps, key) {

@@ -4,27 +4,33 @@ import (
 	"path"
 	"strings"
 
+	"github.com/finecomb/finecomb/state/internal/filekind"
 	"github.com/finecomb/finecomb/state/internal/pathspec"
 )
+
+// reasonOrder is the order in which exclusions are proposed.
+var reasonOrder = []filekind.Reason{
+	filekind.Vendored, filekind.LockFile, filekind.Generated, filekind.Minified, filekind.Binary, filekind.Ignored,
+}
 
 // exclude proposes exclusions for files and returns the files that remain.
 func exclude(files []File, others []string) (exclusions []Exclusion, kept []File) {
 	e := excluder{
-		all:      allPaths(files, others),
-		verdicts: make(map[string]verdict),
-		done:     make(map[string]bool),
+		all:     allPaths(files, others),
+		classes: make(map[string]filekind.Class),
+		done:    make(map[string]bool),
 	}
-	byReason := make(map[reason][]string)
+	byReason := make(map[filekind.Reason][]string)
 	for _, f := range files {
-		v := classify(f, e.all)
-		if v.reason == "" {
+		class := filekind.Classify(f, e.all)
+		if class.Reason == "" {
 			kept = append(kept, f)
 			continue
 		}
-		e.verdicts[f.Path] = v
-		byReason[v.reason] = append(byReason[v.reason], f.Path)
+		e.classes[f.Path] = class
+		byReason[class.Reason] = append(byReason[class.Reason], f.Path)
 	}
-	for _, why := range []reason{vendored, lockFile, generated, minified, binary} {
+	for _, why := range reasonOrder {
 		e.tried = make(map[string]bool)
 		for _, file := range byReason[why] {
 			if !e.done[file] {
@@ -35,12 +41,12 @@ func exclude(files []File, others []string) (exclusions []Exclusion, kept []File
 	return exclusions, kept
 }
 
-// An excluder finds few patterns for the files that have a verdict.
+// An excluder finds few patterns for the files that are left out.
 type excluder struct {
-	all      []string // sorted; every file that a pattern could match
-	verdicts map[string]verdict
-	done     map[string]bool // files that an exclusion already matches
-	tried    map[string]bool // patterns, for the current reason
+	all     []string // sorted; every file that a pattern could match
+	classes map[string]filekind.Class
+	done    map[string]bool // files that an exclusion already matches
+	tried   map[string]bool // patterns, for the current reason
 }
 
 // A candidate is a pattern with the number of files that justifies it. A wider
@@ -52,11 +58,13 @@ type candidate struct {
 
 // widest excludes file, along with as many like it as one pattern can.
 func (e *excluder) widest(file string) Exclusion {
-	why := e.verdicts[file].reason
-	pattern, matches := pathspec.Literal(file), []string{file}
+	why := e.classes[file].Reason
+	pattern := pathspec.Literal(file)
+	matches := []string{file}
 	for _, c := range e.candidates(file) {
 		if m := e.try(c.pattern, why); len(m) >= c.least && contains(m, file) {
-			pattern, matches = c.pattern, m
+			pattern = c.pattern
+			matches = m
 			break
 		}
 	}
@@ -68,26 +76,26 @@ func (e *excluder) widest(file string) Exclusion {
 
 // candidates lists patterns that match file, widest first.
 func (e *excluder) candidates(file string) []candidate {
-	v := e.verdicts[file]
+	class := e.classes[file]
 	var list []candidate
-	if v.reason == lockFile {
+	if class.Reason == filekind.LockFile {
 		list = append(list, candidate{":(glob)**/" + path.Base(file), 2})
 	}
 	for dir := range ancestors(file) {
 		whole := pathspec.Literal(strings.TrimSuffix(dir, "/"))
 		switch {
-		case v.reason == vendored:
-			if len(dir) >= len(v.root) {
+		case class.Reason == filekind.Vendored:
+			if len(dir) >= len(class.VendorRoot) {
 				list = append(list, candidate{whole, 1})
 			}
 		case dir != "" && !e.isCorridor(dir, file):
 			list = append(list, candidate{whole, 2})
 		}
-		if v.suffix != "" {
-			list = append(list, candidate{escape(dir) + "*" + escape(v.suffix), 2})
+		if class.Suffix != "" {
+			list = append(list, candidate{escape(dir) + "*" + escape(class.Suffix), 2})
 		}
 	}
-	if v.reason == generated {
+	if class.Reason == filekind.Generated {
 		list = append(list, families(file)...)
 	}
 	return list
@@ -113,7 +121,7 @@ func (e *excluder) isCorridor(dir, file string) bool {
 
 // try returns the files that pattern would newly exclude, or none if any of
 // them lacks this reason. Each pattern gets one try.
-func (e *excluder) try(pattern string, why reason) []string {
+func (e *excluder) try(pattern string, why filekind.Reason) []string {
 	if e.tried[pattern] {
 		return nil
 	}
@@ -127,7 +135,7 @@ func (e *excluder) try(pattern string, why reason) []string {
 		if e.done[file] {
 			continue
 		}
-		if e.verdicts[file].reason != why {
+		if e.classes[file].Reason != why {
 			return nil
 		}
 		fresh = append(fresh, file)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/finecomb/finecomb/state/internal/filekind"
 )
 
 const (
@@ -39,13 +41,13 @@ func label(files []*member) (slug, title string) {
 }
 
 func commonHome(files []*member) string {
-	return dirOf(commonPrefix(files[0].home, files[len(files)-1].home))
+	return dirOf(commonPrefix(files[0].Home, files[len(files)-1].Home))
 }
 
 // areasOf names the parts of dir that hold files, largest first.
 func areasOf(dir string, files []*member) []string {
 	var parts []group
-	for _, run := range runsBy(files, func(m *member) string { return childOf(dir, m.home) }) {
+	for _, run := range runsBy(files, func(m *member) string { return childOf(dir, m.Home) }) {
 		parts = append(parts, newGroup(run))
 	}
 	slices.SortStableFunc(parts, func(a, b group) int { return cmp.Compare(b.lines, a.lines) })
@@ -64,7 +66,8 @@ func listWithin(names []string, width int) string {
 		}
 		return fmt.Sprintf(" and %d more", len(names)-shown)
 	}
-	list, shown := fit(names[0], width-len(more(1))), 1
+	list := fit(names[0], width-len(more(1)))
+	shown := 1
 	for ; shown < len(names); shown++ {
 		longer := list + ", " + fit(names[shown], width)
 		if utf8.RuneCountInString(longer+more(shown+1)) > width {
@@ -105,7 +108,8 @@ func slugOf(name string) string {
 
 // numberRepeats tells apart the blocks that share a title or a slug.
 func numberRepeats(blocks []Block) {
-	titles, slugs := make(map[string][]int), make(map[string][]int)
+	titles := make(map[string][]int)
+	slugs := make(map[string][]int)
 	for i, b := range blocks {
 		titles[b.Title] = append(titles[b.Title], i)
 		slugs[b.Slug] = append(slugs[b.Slug], i)
@@ -125,8 +129,8 @@ func numberRepeats(blocks []Block) {
 func goal(title string, files []*member) string {
 	var code, tests bool
 	for _, m := range files {
-		tests = tests || m.test
-		code = code || !m.test && !isProse(m.Path)
+		tests = tests || m.Test
+		code = code || !m.Test && !filekind.IsMarkup(m.Path)
 	}
 	what := "statements that are wrong, out of date or at odds with the code"
 	switch {

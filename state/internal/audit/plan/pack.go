@@ -73,11 +73,11 @@ func pack(files []*member, ceiling int) []group {
 }
 
 func inPlanOrder(a, b *member) int {
-	if a.home != b.home {
-		return strings.Compare(a.home, b.home)
+	if a.Home != b.Home {
+		return strings.Compare(a.Home, b.Home)
 	}
-	if a.subject != b.subject {
-		return strings.Compare(a.subject, b.subject)
+	if a.Subject != b.Subject {
+		return strings.Compare(a.Subject, b.Subject)
 	}
 	return cmp.Or(strings.Compare(path.Ext(a.Path), path.Ext(b.Path)), strings.Compare(a.Path, b.Path))
 }
@@ -100,7 +100,7 @@ func (p *packer) directory(dir string, files []*member) []group {
 		return []group{whole}
 	}
 	var parts []group
-	for child, files := range runsBy(files, func(m *member) string { return childOf(dir, m.home) }) {
+	for child, files := range runsBy(files, func(m *member) string { return childOf(dir, m.Home) }) {
 		if child == dir {
 			parts = append(parts, p.fill(p.units(files, bySubject, byExtension, byPath))...)
 		} else {
@@ -114,14 +114,15 @@ func (p *packer) directory(dir string, files []*member) []group {
 	}
 	if len(small) == 1 {
 		if i := slices.IndexFunc(full, func(g group) bool { return p.load(g.plus(small[0].size)) <= 1 }); i >= 0 {
-			full[i], small = merge(full[i], small[0]), nil
+			full[i] = merge(full[i], small[0])
+			small = nil
 		}
 	}
 	p.done = append(p.done, full...)
 	return small
 }
 
-func bySubject(m *member) string   { return m.subject }
+func bySubject(m *member) string   { return m.Subject }
 func byExtension(m *member) string { return path.Ext(m.Path) }
 func byPath(m *member) string      { return m.Path }
 
@@ -167,11 +168,14 @@ func (p *packer) fill(parts []group) []group {
 // cut starts a new run at each part that would take the load above percent.
 func (p *packer) cut(parts []group, percent int) [][]group {
 	var runs [][]group
-	start, sum := 0, size{}
+	start := 0
+	sum := size{}
 	for i, part := range parts {
-		if sum = sum.plus(part.size); i > start && p.load(sum) > float64(percent)/100 {
+		sum = sum.plus(part.size)
+		if i > start && p.load(sum) > float64(percent)/100 {
 			runs = append(runs, parts[start:i])
-			start, sum = i, part.size
+			start = i
+			sum = part.size
 		}
 	}
 	return append(runs, parts[start:])

@@ -53,7 +53,8 @@ func contains(sorted []string, s string) bool {
 func runsBy[T any](list []T, key func(T) string) iter.Seq2[string, []T] {
 	return func(yield func(string, []T) bool) {
 		for rest := list; len(rest) > 0; {
-			k, n := key(rest[0]), 1
+			k := key(rest[0])
+			n := 1
 			for n < len(rest) && key(rest[n]) == k {
 				n++
 			}

@@ -2,13 +2,16 @@
 //
 // It sets aside the files that nobody should have to read, packs the others
 // along directories with tests beside their code, and describes both with git
-// pathspecs. It does no I/O, and equal inputs give equal plans.
+// pathspecs. Package filekind says which file is which. The planner does no I/O,
+// and equal inputs give equal plans.
 package plan
 
 import (
 	"math/big"
 	"slices"
 	"strings"
+
+	"github.com/finecomb/finecomb/state/internal/filekind"
 )
 
 const (
@@ -18,13 +21,7 @@ const (
 )
 
 // A File is a tracked file that no block owns.
-type File struct {
-	Path   string // relative to the root, with slashes
-	Lines  int
-	Bytes  int64
-	Binary bool
-	Head   []byte // up to the first 2 KB, to spot generated files
-}
+type File = filekind.File
 
 // Input is what the planner knows of a repository.
 type Input struct {
@@ -109,6 +106,3 @@ func idsAbove(taken []string) func() string {
 	}
 	return func() string { return "B" + last.Add(last, big.NewInt(1)).String() }
 }
-
-// HeadBytes is how much of a file's start shows whether it was generated.
-const HeadBytes = 2048

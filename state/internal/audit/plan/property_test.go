@@ -169,6 +169,9 @@ func TestEveryPlanIsSound(t *testing.T) {
 }
 
 func TestPatternsMeanTheSameToGit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows forbids these file names")
 	}

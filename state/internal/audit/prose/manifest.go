@@ -54,7 +54,8 @@ func readHypotheses(section []line) []Hypothesis {
 			continue
 		}
 		if it.indent < least {
-			least, starts = it.indent, nil
+			least = it.indent
+			starts = nil
 		}
 		starts = append(starts, i)
 	}

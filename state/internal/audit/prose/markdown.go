@@ -100,7 +100,8 @@ func (q *quoter) next(text string, mayOpenFence bool) (quoted bool) {
 		return true
 	}
 	if f.length > 0 && mayOpenFence {
-		q.open, q.inParagraph = f, true
+		q.open = f
+		q.inParagraph = true
 		if f.indent == 0 {
 			q.listColumn = 0
 		}
@@ -131,7 +132,8 @@ func (q *quoter) next(text string, mayOpenFence bool) (quoted bool) {
 
 // isComment reports whether a line holds nothing but HTML comments.
 func (q *quoter) isComment(text string) bool {
-	commented, other := q.inComment, false
+	commented := q.inComment
+	other := false
 	for {
 		var found bool
 		if q.inComment {
@@ -144,7 +146,8 @@ func (q *quoter) isComment(text string) bool {
 		if !found {
 			return commented && !other
 		}
-		q.inComment, commented = !q.inComment, true
+		q.inComment = !q.inComment
+		commented = true
 	}
 }
 
@@ -206,7 +209,8 @@ type item struct {
 
 func parseItem(text string) (item, bool) {
 	indent, rest := cutIndent(text)
-	marks, afterNumber := "-*+", strings.TrimLeftFunc(rest, unicode.IsDigit)
+	marks := "-*+"
+	afterNumber := strings.TrimLeftFunc(rest, unicode.IsDigit)
 	if len(afterNumber) < len(rest) {
 		marks = ".)"
 	}

@@ -15,7 +15,8 @@ func phraseOutcome(words string) (Outcome, bool) {
 		return Checked, true
 	case "confirmed", "подтверждена", "подтвердилась":
 		return Confirmed, true
-	case "refuted", "disproved", "not confirmed", "опровергнута", "не подтвердилась", "не подтверждена":
+	case "refuted", "disproved", "not confirmed", "опровергнута", "не подтвердилась",
+		"не подтверждена":
 		return Refuted, true
 	case "not checked", "could not check", "unchecked", "not verified", "unverified",
 		"не проверена", "не проверял", "не удалось проверить":
@@ -45,7 +46,8 @@ func findPhrases(text string) []phrase {
 			i++
 			continue
 		}
-		before, after := tokenAt(tokens, i-1), tokenAt(tokens, i+length)
+		before := tokenAt(tokens, i-1)
+		after := tokenAt(tokens, i+length)
 		// Russian puts the "yet" of "not yet" first.
 		notYet := tokens[i] == "не" && oneOf(before, "ещё", "еще", "пока")
 		if p.outcome.Class() == Checked && (negated || notYet) {
@@ -111,8 +113,10 @@ func carriesNegation(tokens []string, i int) bool {
 	case "be", "been", "being", "is", "are", "was", "were", "am", "has", "have", "had", "do", "does", "did",
 		"can", "could", "will", "would", "shall", "should", "may", "might", "must", "able",
 		"to", "get", "got", "yet", "ever", "even", "quite", "re", "cross", "double", "spot",
-		"был", "была", "было", "были", "быть", "будет", "будут", "бы", "б", "может", "могут", "могла", "могло",
-		"ещё", "еще", "пока", "даже", "до", "конца", "полностью", "вполне", "окончательно", "вообще":
+		"был", "была", "было", "были", "быть", "будет", "будут", "бы", "б", "может",
+		"могут", "могла", "могло",
+		"ещё", "еще", "пока", "даже", "до", "конца", "полностью", "вполне",
+		"окончательно", "вообще":
 		return true
 	case "-":
 		return oneOf(tokenAt(tokens, i-1), "un", "non", "re", "cross", "double", "spot")

@@ -82,12 +82,14 @@ func findHeading(lines []line, keyword pattern) int {
 	if first < 0 || first != title || lines[title].level() != 1 {
 		return first
 	}
-	end, bareTitle := sectionEnd(lines, title), lines[title].isBare(keyword)
+	end := sectionEnd(lines, title)
+	bareTitle := lines[title].isBare(keyword)
 	for i := title + 1; i < len(lines); i++ {
 		if !lines[i].heads(keyword) {
 			continue
 		}
-		nested, bare := i < end, lines[i].isBare(keyword)
+		nested := i < end
+		bare := lines[i].isBare(keyword)
 		if nested && bare || !bareTitle && (nested || bare) {
 			return i
 		}

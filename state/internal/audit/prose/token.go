@@ -26,7 +26,8 @@ func tokenize(text string) []string {
 	for at := 0; at < len(text); {
 		token := text[at : at+tokenLength(text, at)]
 		at += len(token)
-		if token = strings.Trim(token, "*_`"); !isBlank(token) {
+		token = strings.Trim(token, "*_`")
+		if !isBlank(token) {
 			tokens = append(tokens, token)
 		}
 	}

@@ -58,7 +58,8 @@ func readVerdicts(block string, lines []line) []Verdict {
 		if len(onLine) > 0 && onLine[0].Outcome.Class() == Checked {
 			outcome, passage := readPassage(lines[i:], stated[i:])
 			for j := range onLine {
-				onLine[j].Outcome, onLine[j].Passage = outcome, passage
+				onLine[j].Outcome = outcome
+				onLine[j].Passage = passage
 			}
 		}
 		verdicts = append(verdicts, onLine...)
@@ -93,7 +94,8 @@ func readPassage(lines []line, stated [][]Verdict) (Outcome, string) {
 		end++
 	}
 
-	outcome, passage := Checked, join(lines[:end])
+	outcome := Checked
+	passage := join(lines[:end])
 	for _, p := range findPhrases(passage) {
 		if p.outcome == Confirmed {
 			return Confirmed, passage
@@ -117,8 +119,10 @@ func continuesPassage(l line, indent int) bool {
 // those under a heading, or a header row, that speaks of hypotheses.
 func hypothesisRows(lines []line) []bool {
 	rows := make([]bool, len(lines))
-	inTable, headed := false, false
-	sectionEnds, first := 0, findHeading(lines, hypothesesHeading)
+	inTable := false
+	headed := false
+	sectionEnds := 0
+	first := findHeading(lines, hypothesesHeading)
 	for i, l := range lines {
 		if i >= max(first, sectionEnds) && l.heads(hypothesesHeading) {
 			sectionEnds = sectionEnd(lines, i)

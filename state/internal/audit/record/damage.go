@@ -89,8 +89,8 @@ func unmerged(path string, line int) error {
 // not read. Such a record is half of each side's.
 func (f Files) merged() error {
 	for _, path := range []string{JournalPath, FindingsPath, CoveragePath, InvariantsPath} {
-		if text, _, _ := f.Unchecked(path); Marked(path, text) > 0 {
-			return unmerged(path, Marked(path, text))
+		if file, _, _ := f.decode(path); file.marked > 0 {
+			return unmerged(path, file.marked)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -33,6 +34,8 @@ type Definition struct {
 
 	byID map[string]*Block
 	file *ojson.Object
+	// Fingerprint is the same for definitions that say the same.
+	Fingerprint func() string
 }
 
 // A Block is one block of the definition.
@@ -67,6 +70,10 @@ func readDefinition(file *ojson.Object) (*Definition, error) {
 		Lang: "en", Ceiling: assignment.DefaultCeiling,
 		NamedFiles: !file.Has("named_files") || file.Get("named_files").Bool(),
 	}
+	d.Fingerprint = sync.OnceValue(func() string {
+		text, _ := file.MarshalJSON() // it cannot fail
+		return string(text)
+	})
 	if gate := file.Text("gates"); strings.TrimSpace(gate) != "" {
 		d.Gates = []string{gate}
 	}
@@ -77,7 +84,8 @@ func readDefinition(file *ojson.Object) (*Definition, error) {
 		d.Ceiling = n
 	}
 	var err error
-	if d.ReviewID, err = required(file, "review_id"); err != nil {
+	d.ReviewID, err = required(file, "review_id")
+	if err != nil {
 		return nil, err
 	}
 	for _, read := range []func() error{d.readFixGate, d.readExclusions, d.readScope, d.readBlocks} {
@@ -118,7 +126,8 @@ func (d *Definition) readExclusions() error {
 		d.Exclusions = append(d.Exclusions, op.Exclusion{Pattern: pattern, Reason: e.Text("reason")})
 	}
 	var err error
-	if d.Excluded, err = pathspec.Compile(patterns); err != nil {
+	d.Excluded, err = pathspec.Compile(patterns)
+	if err != nil {
 		return at("exclusions", fmt.Errorf("exclusions: %w", err))
 	}
 	return nil
@@ -136,7 +145,8 @@ func (d *Definition) readScope() error {
 	if len(paths) == 0 {
 		return at("scope", errors.New("scope must be {paths, reason} with at least one path; leave it out for a whole audit"))
 	}
-	d.Scope, d.InScope = &op.Scope{Paths: paths, Reason: strings.TrimSpace(scope.Text("reason"))}, set
+	d.Scope = &op.Scope{Paths: paths, Reason: strings.TrimSpace(scope.Text("reason"))}
+	d.InScope = set
 	return nil
 }
 
@@ -157,7 +167,8 @@ func (d *Definition) readBlocks() error {
 		if err != nil {
 			return at("blocks", at(i, fmt.Errorf("blocks[%d] (id %q): %w", i, item.Get("id").String(), err)))
 		}
-		d.Blocks, d.byID[b.ID] = append(d.Blocks, b), b
+		d.Blocks = append(d.Blocks, b)
+		d.byID[b.ID] = b
 	}
 	return nil
 }
@@ -180,7 +191,9 @@ func readBlock(o *ojson.Object) (*Block, error) {
 	if !ok {
 		return nil, at("phase", errors.New("phase must be a whole number"))
 	}
-	b.Phase, b.Proof, b.Risk = &phase, op.ProofRead, op.Severity(finding.Word(o.Get("risk").String()))
+	b.Phase = &phase
+	b.Proof = op.ProofRead
+	b.Risk = op.Severity(finding.Word(o.Get("risk").String()))
 	if proof := o.Get("proof"); proof.Type != gjson.Null {
 		b.Proof = op.Proof(finding.Word(proof.String()))
 	}
@@ -203,7 +216,8 @@ func fileName(o *ojson.Object, key string) (string, error) {
 }
 
 func patterns(o *ojson.Object, key string) ([]string, *pathspec.Set, error) {
-	v, list := o.Get(key), o.Texts(key)
+	v := o.Get(key)
+	list := o.Texts(key)
 	blank := slices.ContainsFunc(list, func(s string) bool { return strings.TrimSpace(s) == "" })
 	if v.Type != gjson.Null && (!v.IsArray() || len(list) != len(v.Array()) || blank) {
 		return nil, nil, at(key, fmt.Errorf("%s must be a list of strings that are not blank", key))
@@ -230,10 +244,4 @@ func slashed(pattern string) string {
 		}
 	}
 	return pattern
-}
-
-// Fingerprint is the same for definitions that say the same.
-func (d *Definition) Fingerprint() string {
-	text, _ := d.file.MarshalJSON() // it cannot fail
-	return string(text)
 }

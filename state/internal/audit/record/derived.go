@@ -47,7 +47,8 @@ func (r *Record) findingsFresh(text string, files map[*finding.Finding]string) b
 			text = rest
 		}
 		var ok bool
-		if text, ok = strings.CutPrefix(text, part); !ok {
+		text, ok = strings.CutPrefix(text, part)
+		if !ok {
 			return false
 		}
 	}
@@ -67,13 +68,19 @@ func (r *Record) commandIn(text string) string {
 }
 
 func (r *Record) findingsMarkdown(command string, files map[*finding.Finding]string, line func(*finding.Finding) string) string {
-	w, all := wordsOf(r.Def.Lang), r.Register.Findings()
+	w := wordsOf(r.Def.Lang)
+	all := r.Register.Findings()
 	slices.SortStableFunc(all, func(a, b *finding.Finding) int { return strings.Compare(a.ID, b.ID) })
 	open := func(list []*finding.Finding) int { return len(finding.Filter(list, (*finding.Finding).IsOpen)) }
 	oneLine := strings.NewReplacer("\n", " ", "\r", " ", anyLine, " ")
 
 	var b strings.Builder
 	b.Grow(len(all) * op.MaxClaim)
+	write := func(parts ...string) {
+		for _, part := range parts {
+			b.WriteString(oneLine.Replace(part))
+		}
+	}
 	fmt.Fprintf(&b, "%s\n\n%s\n%s\n\n", w.title, w.byBefore+command+w.byAfter, w.warning)
 	fmt.Fprintf(&b, w.total+"\n\n", open(all), len(all))
 	for _, severity := range op.High.Values() {
@@ -83,11 +90,12 @@ func (r *Record) findingsMarkdown(command string, files map[*finding.Finding]str
 		}
 		fmt.Fprintf(&b, w.section+"\n\n%s\n|---|---|---|---|---|\n", severity, open(list), len(list), w.columns)
 		for _, f := range list {
-			b.WriteString(oneLine.Replace("| " + f.ID + " | " + f.Block + " | " + string(f.Status) + " | `" + cmp.Or(files[f], f.File)))
+			write("| ", f.ID, " | ", f.Block, " | ", string(f.Status), " | `", cmp.Or(files[f], f.File))
 			if f.Line != 0 {
 				b.WriteString(":" + line(f))
 			}
-			b.WriteString("` | " + strings.ReplaceAll(oneLine.Replace(f.Claim), "|", `\|`) + " |\n")
+			write("` | ", strings.ReplaceAll(f.Claim, "|", `\|`))
+			b.WriteString(" |\n")
 		}
 		b.WriteByte('\n')
 	}

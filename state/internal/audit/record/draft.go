@@ -2,8 +2,10 @@ package record
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/finding/intake"
@@ -23,14 +25,35 @@ func (r *Record) Draft(block string) (*Rows, error) {
 
 // ReadAhead reads many drafts at once. Draft says what is wrong with one.
 func (r *Record) ReadAhead(blocks []string) {
+	maps.Copy(r.drafts, r.readDrafts(blocks, func(*Rows) {}))
+}
+
+// Pending reads the drafts that are not loaded yet, and returns them without the
+// rows that the register has. That is all that gates look at, and in a large
+// audit far less to hold. They are for reading only, and any that is refused is left out.
+func (r *Record) Pending(blocks []string, x *Index) map[string]*Rows {
+	return r.readDrafts(blocks, func(rows *Rows) {
+		rows.DeleteFunc(func(f *finding.Finding) bool { return x.ByID[f.ID] != nil })
+	})
+}
+
+// readDrafts reads and trims those of the blocks' drafts that are not loaded yet.
+func (r *Record) readDrafts(blocks []string, trim func(*Rows)) map[string]*Rows {
 	blocks = slices.DeleteFunc(slices.Clone(blocks), func(id string) bool { return r.drafts[id] != nil })
 	read := make([]*Rows, len(blocks))
-	inParallel(len(blocks), func(i int) { read[i], _ = r.readDraft(blocks[i]) })
+	inParallel(len(blocks), func(i int) {
+		if rows, err := r.readDraft(blocks[i]); err == nil {
+			trim(rows)
+			read[i] = rows
+		}
+	})
+	drafts := map[string]*Rows{}
 	for i, rows := range read {
 		if rows != nil {
-			r.drafts[blocks[i]] = rows
+			drafts[blocks[i]] = rows
 		}
 	}
+	return drafts
 }
 
 func (r *Record) readDraft(block string) (*Rows, error) {
@@ -77,8 +100,10 @@ func (r *Rows) beginsWithBrace() bool {
 }
 
 func (r *Record) converted(block, path string, batch intake.Batch) *Rows {
-	rows := &Rows{Path: path, Exists: true, Converted: true}
-	recorded, exported := r.Register.ByID(), 0
+	rows := &Rows{Path: path, Exists: true, Converted: true, FromTool: map[*finding.Finding]bool{}}
+	var doubtful []intake.Item
+	recorded := r.Register.ByID()
+	exported := 0
 	for _, item := range batch.Items {
 		f := item.Finding
 		if old := recorded[item.Exported.ID]; old != nil && r.exportOf(item, old) {
@@ -86,6 +111,11 @@ func (r *Record) converted(block, path string, batch intake.Batch) *Rows {
 				continue
 			}
 			f = old.Clone()
+		} else {
+			rows.FromTool[f] = item.FromTool
+			if item.Doubt != "" {
+				doubtful = append(doubtful, item)
+			}
 		}
 		rows.lines = append(rows.lines, rowLine{number: item.Line, item: item.Number, text: f.String(), finding: f})
 	}
@@ -93,6 +123,12 @@ func (r *Record) converted(block, path string, batch intake.Batch) *Rows {
 	rows.stored = rows.text()
 	if batch.LeftOut > 0 {
 		rows.Notes = append(rows.Notes, fmt.Sprintf("Results left out as suppressed or passing: %d.", batch.LeftOut))
+	}
+	if len(doubtful) > 0 {
+		first := doubtful[0]
+		rows.Notes = append(rows.Notes,
+			fmt.Sprintf("Results whose place is in doubt, as their scenarios say: %d. The first is item %d, put on %.200q. %.300s",
+				len(doubtful), first.Number, first.File, first.Doubt))
 	}
 	if exported > 0 {
 		rows.Notes = append(rows.Notes, fmt.Sprintf("Results that are exports of recorded findings, and add nothing: %d.", exported))
@@ -112,14 +148,21 @@ func (r *Record) exportOf(item intake.Item, old *finding.Finding) bool {
 	return item.File == old.File || !old.HasFile() || strings.HasSuffix(item.Claim, old.Claim)
 }
 
-// An Index answers for any number of drafts what the register held when it was made.
+// An Index answers for any number of drafts what the register holds. It is good until that changes.
 type Index struct {
 	ByID    map[string]*finding.Finding
-	highest map[string]int
+	highest func() map[string]int
 }
 
 // Index indexes the register as it is now.
-func (r *Record) Index() *Index { return &Index{r.Register.ByID(), r.Register.highest()} }
+func (r *Record) Index() *Index {
+	if r.Register.sharedIndex != nil {
+		return r.Register.sharedIndex()
+	}
+	return r.Register.index()
+}
+
+func (r *Rows) index() *Index { return &Index{r.ByID(), sync.OnceValue(r.highest)} }
 
 // Unimported returns the rows of a draft that the register does not have.
 func (x *Index) Unimported(draft *Rows) []*finding.Finding {
@@ -129,7 +172,7 @@ func (x *Index) Unimported(draft *Rows) []*finding.Finding {
 // NextNumber returns the number of a block's next finding, above the register
 // and the given drafts.
 func (x *Index) NextNumber(block string, drafts ...*Rows) int {
-	top := x.highest[block]
+	top := x.highest()[block]
 	for _, d := range drafts {
 		top = max(top, d.highest()[block])
 	}

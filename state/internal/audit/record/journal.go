@@ -52,7 +52,8 @@ func (r *Record) Decide(now time.Time, block string, round int, text string) err
 func (r *Record) loadDecisions() error {
 	text, _, err := r.Text(DecisionsPath)
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimPrefix(line, "\ufeff"); strings.TrimSpace(line) == "" {
+		line = strings.TrimPrefix(line, "\ufeff")
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
 		if syntax := ojson.Validate(line); syntax != nil {

@@ -1,8 +1,8 @@
 package record
 
 import (
-	"cmp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,57 +12,99 @@ import (
 	"github.com/finecomb/finecomb/state/internal/ojson"
 )
 
-// A Memo spares a running server from parsing again what it has parsed. Files
-// are still read on every call, and it goes by their text alone, so it cannot
-// be out of date. A nil Memo remembers nothing.
+// A Memo spares a running server from parsing again what it has parsed. It goes
+// by the files' texts alone, so it cannot be out of date.
 type Memo struct {
-	// rows holds the register's findings by their lines. Neither is ever changed.
-	rows atomic.Pointer[map[string]*finding.Finding]
-	// ended holds an endedAssignment by id.
+	// rows is the register as it was last read. It is never changed.
+	rows atomic.Pointer[parsed[*Rows]]
+	// definition and state are the same for those files.
+	definition atomic.Pointer[parsed[*Definition]]
+	state      atomic.Pointer[parsed[*State]]
+	// texts holds the slot of each large file, by path.
+	texts sync.Map
+	// ended holds a parsed assignment by id.
 	ended sync.Map
 }
 
-type endedAssignment struct {
-	text string
-	*assignment.Assignment
+// memo returns the files' Memo, or one for a single use if they have none.
+func (f Files) memo() *Memo {
+	if f.Memo == nil {
+		return new(Memo)
+	}
+	return f.Memo
 }
 
-// register is ParseRows for the register.
-func (m *Memo) register(text string) *Rows {
-	if m == nil {
-		return ParseRows(RegisterPath, text)
+// parsed is a text and what was made of it.
+type parsed[T any] struct {
+	text  string
+	value T
+}
+
+// recall returns what slot holds for a text, after filling it with parse if it holds another's.
+func recall[T any](slot *atomic.Pointer[parsed[T]], text string, parse func() (T, error)) (T, error) {
+	if last := slot.Load(); last != nil && last.text == text {
+		return last.value, nil
 	}
-	known := *cmp.Or(m.rows.Load(), new(map[string]*finding.Finding))
-	rows := parseRows(RegisterPath, text, func(line string) (*finding.Finding, *ojson.SyntaxError) {
-		if f := known[line]; f != nil {
-			return f, nil
+	value, err := parse()
+	if err == nil {
+		slot.Store(&parsed[T]{text, value})
+	}
+	return value, err
+}
+
+// largeText is the size from which it pays to remember that a file is sound text.
+const largeText = 64 << 10
+
+// textSlot returns the slot for a file's text. That of a small file is for a single use.
+func (m *Memo) textSlot(path string, size int) *atomic.Pointer[parsed[decoded]] {
+	slot := new(atomic.Pointer[parsed[decoded]])
+	if size >= largeText {
+		stored, _ := m.texts.LoadOrStore(path, slot)
+		slot, _ = stored.(*atomic.Pointer[parsed[decoded]])
+	}
+	return slot
+}
+
+// register is ParseRows for the register. Its findings and their index are shared.
+func (m *Memo) register(text string) *Rows {
+	rows, _ := recall(&m.rows, text, func() (*Rows, error) { return m.reparse(text), nil })
+	own := *rows
+	own.lines = slices.Clone(rows.lines)
+	return &own
+}
+
+// reparse parses only those lines of the register that are not where they were before.
+// Rows are changed in place and added at the end, so that is few.
+func (m *Memo) reparse(text string) *Rows {
+	var before []rowLine
+	if last := m.rows.Load(); last != nil {
+		before = last.value.lines
+	}
+	rows := parseRows(RegisterPath, text, func(i int, line string) (*finding.Finding, *ojson.SyntaxError) {
+		if i < len(before) && before[i].text == line && before[i].finding != nil {
+			return before[i].finding, nil
 		}
 		return finding.Parse(strings.Clone(line)) // or it would keep the whole text alive
 	})
-	seen := make(map[string]*finding.Finding, len(rows.lines))
-	for i, l := range rows.lines {
-		if l.finding != nil {
-			seen[l.finding.String()], rows.lines[i].finding = l.finding, l.finding.Clone()
-		}
-	}
-	m.rows.Store(&seen)
+	rows.sharedIndex = sync.OnceValue(rows.index)
 	return rows
 }
 
-// assignment is assignment.Decode. Only one that has ended is remembered: its lists no longer change.
-func (m *Memo) assignment(id, text string) (*assignment.Assignment, error) {
-	if m == nil {
-		return assignment.Decode(id, text)
-	}
+// endedAssignment returns the assignment in a file with these bytes, if it is remembered.
+func (m *Memo) endedAssignment(id, raw string) (*assignment.Assignment, bool) {
 	stored, _ := m.ended.Load(id)
-	if known, ok := stored.(endedAssignment); ok && known.text == text {
-		return new(*known.Assignment), nil
+	known, ok := stored.(parsed[*assignment.Assignment])
+	if !ok || known.text != raw {
+		return nil, false
 	}
-	a, err := assignment.Decode(id, text)
-	if err == nil && a.State != assignment.Open {
-		m.ended.Store(id, endedAssignment{text, new(*a)})
+	return new(*known.value), true
+}
+
+// keepIfEnded remembers an assignment that has ended: its lists no longer change.
+func (m *Memo) keepIfEnded(id, raw string, a *assignment.Assignment) {
+	if a.State != assignment.Open {
+		m.ended.Store(id, parsed[*assignment.Assignment]{raw, new(*a)})
 	}
-	return a, err
 }
 
 // inParallel calls fn for 0 to n-1, a run of them on each processor.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/finecomb/finecomb/state/internal/dismissal"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -106,7 +107,8 @@ func ParseReportName(name string) (ReportName, bool) {
 		n.Round = max(round, 1)
 		return n, true
 	case n.Role == op.RoleFixReview && rest != "":
-		n.Round, n.Scope = round, scope
+		n.Round = round
+		n.Scope = scope
 		return n, true
 	}
 	return ReportName{}, false
@@ -128,8 +130,9 @@ func ParseStamp(s string) (time.Time, bool) {
 	return t.UTC(), err == nil
 }
 
-// OfOthers reports whether a path is in the record of a loop or a task, which an audit takes for no source.
+// OfOthers reports whether a path is a dismissal or in the record of a loop or a task.
+// An audit takes those for no source.
 func OfOthers(name string) bool {
-	return (strings.HasPrefix(name, ".finecomb/loops/") || strings.HasPrefix(name, ".finecomb/tasks/")) &&
+	return dismissal.IsFile(name) || (strings.HasPrefix(name, ".finecomb/loops/") || strings.HasPrefix(name, ".finecomb/tasks/")) &&
 		slices.Contains([]string{".json", ".jsonl", ".md"}, path.Ext(name))
 }

@@ -1,11 +1,13 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/finecomb/finecomb/state/internal/assignment"
@@ -24,27 +26,41 @@ type Files struct {
 // Text returns a file's text, and whether the file exists. It refuses one that
 // holds a merge conflict.
 func (f Files) Text(path string) (string, bool, error) {
-	text, ok, err := f.Unchecked(path)
-	if line := Marked(path, text); line > 0 {
-		return "", true, unmerged(path, line)
+	file, ok, err := f.decode(path)
+	if file.marked > 0 {
+		return "", true, unmerged(path, file.marked)
 	}
-	return text, ok, err
+	return file.text, ok, err
 }
 
 // Unchecked is Text, conflict markers and all.
 func (f Files) Unchecked(path string) (string, bool, error) {
+	file, ok, err := f.decode(path)
+	return file.text, ok, err
+}
+
+// decoded is a file's text, and the line of its first conflict marker or 0.
+type decoded struct {
+	text   string
+	marked int
+}
+
+func (f Files) decode(path string) (file decoded, exists bool, err error) {
 	data, err := f.ReadString(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", false, nil
+		return decoded{}, false, nil
 	}
 	if err != nil {
-		return "", false, err
+		return decoded{}, false, err
 	}
-	text, err := textfile.DecodeString(data)
-	if err != nil {
-		return "", true, Damage{Path: path, Cause: err.Error()}.Refusal()
-	}
-	return text, true, nil
+	file, err = recall(f.memo().textSlot(path, len(data)), data, func() (decoded, error) {
+		text, err := textfile.DecodeString(data)
+		if err != nil {
+			return decoded{}, Damage{Path: path, Cause: err.Error()}.Refusal()
+		}
+		return decoded{text, Marked(path, text)}, nil
+	})
+	return file, true, err
 }
 
 // SetText writes a file, unless it already reads the same.
@@ -53,6 +69,10 @@ func (f Files) SetText(path, text string) {
 		return
 	}
 	old, _ := f.Read(path) // a new one has no line ends to keep
+	if bytes.IndexByte(old, '\r') < 0 {
+		f.WriteString(path, text)
+		return
+	}
 	f.Write(path, textfile.Encode(text, old))
 }
 
@@ -62,48 +82,59 @@ func (f Files) appendText(path, head, lines string) error {
 	if err != nil {
 		return err
 	}
-	if text = cmp.Or(text, head); text != "" && !strings.HasSuffix(text, "\n") {
+	text = cmp.Or(text, head)
+	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
 	f.SetText(path, text+lines)
 	return nil
 }
 
-// object hands a file that is one JSON object to read, if the file exists.
-func (f Files) object(path string, read func(*ojson.Object) error) error {
+// readObject returns what read makes of a file that is one JSON object, or nil
+// if there is no such file. Calls share the result through slot.
+func readObject[T any](f Files, path string, slot *atomic.Pointer[parsed[*T]], read func(*ojson.Object) (*T, error)) (*T, error) {
 	text, ok, err := f.Text(path)
 	if err != nil || !ok {
-		return err
+		return nil, err
 	}
-	o, syntax := ojson.Parse(text)
-	if syntax != nil {
-		return Damage{path, syntax.Line, syntax.Cause}.Refusal()
-	}
-	if err := read(o); err != nil {
-		return misshapen(path, text, err)
-	}
-	return nil
+	return recall(slot, text, func() (*T, error) {
+		o, syntax := ojson.Parse(text)
+		if syntax != nil {
+			return nil, Damage{path, syntax.Line, syntax.Cause}.Refusal()
+		}
+		value, err := read(o)
+		if err != nil {
+			return nil, misshapen(path, text, err)
+		}
+		return value, nil
+	})
 }
 
 // Assignment reads one assignment.
 func (f Files) Assignment(id string) (*assignment.Assignment, error) {
-	text, ok := "", false
-	if assignment.ValidID(id) {
-		var err error
-		if text, ok, err = f.Text(AssignmentPath(id)); err != nil {
-			return nil, err
-		}
+	if !assignment.ValidID(id) {
+		return nil, assignment.Unknown(id)
+	}
+	raw, _ := f.ReadString(AssignmentPath(id)) // Text says what is wrong
+	if a, ok := f.memo().endedAssignment(id, raw); ok {
+		return a, nil
+	}
+	text, ok, err := f.Text(AssignmentPath(id))
+	if err != nil {
+		return nil, err
 	}
 	if !ok {
 		return nil, assignment.Unknown(id)
 	}
-	a, err := f.Memo.assignment(id, text)
+	a, err := assignment.Decode(id, text)
 	if errors.Is(err, assignment.ErrNewerFormat) {
-		return nil, op.Refuse(op.CodeFormat, op.Do(op.Check{}, "Upgrade finecomb, then check again.").By(op.Person), "%s: %v", AssignmentPath(id), err)
+		return nil, op.Refuse(op.CodeFormat, op.Do(op.Check{}, "Upgrade finecomb, then check again.").By(op.Person),
+			"%s: %v", AssignmentPath(id), err)
 	}
 	if err != nil {
 		return nil, Damage{Path: AssignmentPath(id), Cause: decodingCause(text, err)}.Refusal()
 	}
+	f.memo().keepIfEnded(id, raw, a)
 	return a, nil
 }
 
@@ -134,6 +165,17 @@ type Record struct {
 // and a merge conflict are errors; other damage is listed, and hides nothing. name
 // returns the path that git would use for one that a person typed.
 func Load(files Files, name func(string) string) (*Record, error) {
+	r, err := LoadShared(files, name)
+	if err != nil {
+		return nil, err
+	}
+	r.Register.unshare()
+	return r, nil
+}
+
+// LoadShared is Load for a call that leaves the register alone. That spares a
+// copy of every finding: other calls share them, so none may be changed.
+func LoadShared(files Files, name func(string) string) (*Record, error) {
 	r := &Record{Files: files, name: name, drafts: map[string]*Rows{}}
 	for _, load := range []func() error{r.loadDefinition, r.loadRegister, r.loadState, r.loadDecisions, r.loadAssignments, r.merged} {
 		if err := load(); err != nil {
@@ -153,47 +195,57 @@ func LoadBlocks(files Files) (*Record, error) {
 }
 
 func (r *Record) loadDefinition() error {
-	err := r.object(DefinitionPath, func(file *ojson.Object) (err error) {
-		r.Def, err = readDefinition(file)
-		return err
-	})
+	var err error
+	r.Def, err = readObject(r.Files, DefinitionPath, &r.memo().definition, readDefinition)
 	if err == nil && r.Def == nil {
-		return op.Refuse(op.CodeNoAudit, op.Do(op.Setup{}, "Create the audit's record."), "no audit is set up here: %s does not exist", DefinitionPath)
+		return op.Refuse(op.CodeNoAudit, op.Do(op.Setup{}, "Create the audit's record."),
+			"no audit is set up here: %s does not exist", DefinitionPath)
 	}
 	return err
 }
 
 func (r *Record) loadRegister() error {
 	text, exists, err := r.Text(RegisterPath)
-	r.Register = r.Memo.register(text)
+	r.Register = r.memo().register(text)
 	r.Register.tidyPaths(r.name)
-	r.Register.Exists, r.Damage = exists, slices.Clone(r.Register.Damage)
+	r.Register.Exists = exists
+	r.Damage = slices.Clone(r.Register.Damage)
 	return err
 }
 
 func (r *Record) loadState() error {
-	r.State = newState(r.Def.ReviewID)
-	return r.object(StatePath, func(file *ojson.Object) (err error) {
-		r.State, err = readState(file)
-		return err
-	})
-}
-
-func (r *Record) loadAssignments() error {
-	names, err := r.List(AssignmentsDir)
-	if err != nil {
+	stored, err := readObject(r.Files, StatePath, &r.memo().state, readState)
+	if stored == nil {
+		r.State = newState(r.Def.ReviewID)
 		return err
 	}
+	r.State = stored.clone()
+	return nil
+}
+
+// AssignmentIDs lists the assignments that have a file.
+func (f Files) AssignmentIDs() ([]string, error) {
+	names, err := f.List(AssignmentsDir)
 	var ids []string
 	for _, name := range names {
 		if id, ok := strings.CutSuffix(name, ".json"); ok && assignment.ValidID(id) {
 			ids = append(ids, id)
 		}
 	}
-	read, errs := make([]*assignment.Assignment, len(ids)), make([]error, len(ids))
+	return ids, err
+}
+
+func (r *Record) loadAssignments() error {
+	ids, err := r.AssignmentIDs()
+	if err != nil {
+		return err
+	}
+	read := make([]*assignment.Assignment, len(ids))
+	errs := make([]error, len(ids))
 	inParallel(len(ids), func(i int) { read[i], errs[i] = r.Files.Assignment(ids[i]) })
 	for i, id := range ids {
-		a, err := read[i], errs[i]
+		a := read[i]
+		err := errs[i]
 		if d, ok := damageOf(AssignmentPath(id), err); ok {
 			r.Damage = append(r.Damage, d)
 			continue
@@ -260,6 +312,8 @@ func (r *Record) SaveDrafts() {
 func (r *Record) saveRows(rows *Rows, empty string) {
 	if text := rows.text(); text != rows.stored || rows.rewrite {
 		r.SetText(rows.Path, cmp.Or(text, empty))
-		rows.stored, rows.Exists, rows.rewrite = text, true, false
+		rows.stored = text
+		rows.Exists = true
+		rows.rewrite = false
 	}
 }

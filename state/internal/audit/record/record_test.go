@@ -115,8 +115,8 @@ func TestUntouchedRowsKeepTheirBytes(t *testing.T) {
 				t.Errorf("without a change, %v are written", changed)
 			}
 			c.update(func(r *record.Record) {
-				r.Register.Find("H1-002").Set("reject_reason", "a\u2028<b>")
-				r.Register.Find("H1-002").Set("status", op.Rejected)
+				r.Register.Find("H1-002").SetRejectReason("a\u2028<b>")
+				r.Register.Find("H1-002").SetStatus(op.Rejected)
 			})
 			c.holds("findings.jsonl", strings.Replace(text, rows[3],
 				`{"z": 1E2, "id": "H1-002", "status": "rejected", "a": {"b": []}, "reject_reason": "a\u2028<b>"}`, 1))
@@ -148,7 +148,7 @@ func TestDamageHidesNothingElse(t *testing.T) {
 		if got := finding.IDs(r.Index().Unimported(draft)); len(got) != 2 || r.Index().NextNumber("H1") != 8 || r.Index().NextNumber("H1", draft) != 13 {
 			t.Errorf("unimported are %v; next is %d, or %d with the draft", got, r.Index().NextNumber("H1"), r.Index().NextNumber("H1", draft))
 		}
-		r.Register.Find("H1-001").Set("line", 1)
+		r.Register.Find("H1-001").SetLine(1)
 		draft.DeleteFunc(func(*finding.Finding) bool { return true })
 	})
 	c.holds("findings.jsonl", strings.Replace(register, `"}`, `", "line": 1}`, 1))

@@ -22,13 +22,17 @@ type Rows struct {
 
 	// Converted says that the text was in another shape than JSON lines.
 	Converted bool
-	// Notes say what of a converted text was left out.
+	// Notes say what of a converted text was left out, or is in doubt.
 	Notes []string
+	// FromTool holds the rows that were results in a tool's format.
+	FromTool map[*finding.Finding]bool
 
 	lines []rowLine
 	// stored is the text of the rows as they were read or last saved.
 	stored  string
 	rewrite bool
+	// sharedIndex is set while the findings are those of a Memo, which never change.
+	sharedIndex func() *Index
 }
 
 type rowLine struct {
@@ -43,21 +47,24 @@ type rowLine struct {
 }
 
 // ParseRows reads findings, one to a line. path names them in messages.
-func ParseRows(path, text string) *Rows { return parseRows(path, text, finding.Parse) }
+func ParseRows(path, text string) *Rows {
+	return parseRows(path, text, func(_ int, line string) (*finding.Finding, *ojson.SyntaxError) { return finding.Parse(line) })
+}
 
-func parseRows(path, text string, parse func(line string) (*finding.Finding, *ojson.SyntaxError)) *Rows {
+func parseRows(path, text string, parse func(i int, line string) (*finding.Finding, *ojson.SyntaxError)) *Rows {
 	r := &Rows{Path: path, Exists: true}
 	if strings.TrimSpace(text) == "" {
 		return r
 	}
 	texts := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	r.lines, r.stored = make([]rowLine, len(texts)), text
+	r.lines = make([]rowLine, len(texts))
+	r.stored = text
 	errs := make([]*ojson.SyntaxError, len(texts))
 	inParallel(len(texts), func(i int) {
 		// Joining files that each have a byte order mark leaves one on a later line.
 		r.lines[i] = rowLine{number: i + 1, text: strings.TrimPrefix(texts[i], "\ufeff")}
 		if trimmed := strings.TrimSpace(r.lines[i].text); trimmed != "" && trimmed[0] != '#' {
-			r.lines[i].finding, errs[i] = parse(r.lines[i].text)
+			r.lines[i].finding, errs[i] = parse(i, r.lines[i].text)
 		}
 	})
 	for i, err := range errs {
@@ -66,12 +73,25 @@ func parseRows(path, text string, parse func(line string) (*finding.Finding, *oj
 		}
 	}
 	if len(r.Damage) > 0 && ojson.Validate(text) == nil {
-		r.Damage = []Damage{{Path: path, Line: r.Damage[0].Line, Cause: "this file holds one JSON object to a line, not a list or an object over several lines"}}
+		r.Damage = []Damage{{Path: path, Line: r.Damage[0].Line,
+			Cause: "this file holds one JSON object to a line, not a list or an object over several lines"}}
 	}
 	if !strings.HasSuffix(text, "\n") || strings.Contains(text, "\ufeff") {
 		r.stored = r.text()
 	}
 	return r
+}
+
+// unshare gives the rows findings of their own, to change.
+func (r *Rows) unshare() {
+	r.sharedIndex = nil
+	copies := make([]finding.Finding, len(r.lines)) // all in one allocation
+	for i, l := range r.lines {
+		if l.finding != nil {
+			copies[i] = *l.finding
+			r.lines[i].finding = &copies[i]
+		}
+	}
 }
 
 // lineCause explains a broken line better than its syntax error, where it can.
@@ -82,7 +102,8 @@ func lineCause(line, syntax string) string {
 	return syntax
 }
 
-// tidyPaths makes each row's paths mean the files that they name.
+// tidyPaths makes each row's paths mean the files that they name. It changes
+// a copy of the finding, which may be shared.
 func (r *Rows) tidyPaths(name func(string) string) {
 	for i, l := range r.lines {
 		f := l.finding
@@ -90,16 +111,24 @@ func (r *Rows) tidyPaths(name func(string) string) {
 			continue
 		}
 		if file := name(f.File); f.HasFile() && file != f.File {
-			f.Set("file", file)
-			r.lines[i].tidied = f.String()
+			f = f.Clone()
+			f.SetFile(file)
 		}
 		if slices.ContainsFunc(f.FixedIn, func(path string) bool { return name(path) != path }) {
 			paths := slices.Clone(f.FixedIn)
 			for i := range paths {
 				paths[i] = name(paths[i])
 			}
-			f.Set("fixed_in", paths)
+			f = f.Clone()
+			f.SetFixedIn(paths)
+		}
+		if f != l.finding {
+			r.lines[i].finding = f
 			r.lines[i].tidied = f.String()
+			r.sharedIndex = nil
+			if r.FromTool[l.finding] {
+				r.FromTool[f] = true
+			}
 		}
 	}
 }

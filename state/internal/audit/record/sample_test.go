@@ -43,7 +43,7 @@ func TestSamplesAreRewrittenExactly(t *testing.T) {
 				}
 				// Setting a key to its own value makes every row be written anew.
 				for _, f := range r.Register.Findings() {
-					f.Set("claim", f.Claim)
+					f.SetFile(f.File)
 				}
 			})
 			if changed != nil {
@@ -51,8 +51,8 @@ func TestSamplesAreRewrittenExactly(t *testing.T) {
 			}
 
 			rows := strings.Split(c.read("findings.jsonl"), "\n")
-			rows[1] = strings.TrimSuffix(rows[1], "}") + `, "mine": true}`
-			changed = c.update(func(r *record.Record) { r.Register.Findings()[1].Set("mine", true) })
+			rows[1] = strings.TrimSuffix(rows[1], "}") + `, "needs_person": true}`
+			changed = c.update(func(r *record.Record) { r.Register.Findings()[1].SetNeedsPerson(true) })
 			if c.holds("findings.jsonl", strings.Join(rows, "\n")); !slices.Equal(changed, []string{record.RegisterPath}) {
 				t.Errorf("for one finding, %v are written", changed)
 			}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/ojson"
@@ -17,12 +19,17 @@ type State struct {
 	file    *ojson.Object
 	order   []string
 	entries map[string]*Entry
-	// stored is the blocks as they were read, to tell whether anything changed.
-	stored string
+	// stored returns the blocks as they were read, to tell whether anything changed.
+	stored func() string
+	// read is the state as it was read, if this is a copy of it.
+	read *State
 }
 
 // An Entry is one block's progress. A nil *Entry reads as a block not begun.
-type Entry struct{ o *ojson.Object }
+type Entry struct {
+	// o is shared with copies, so a change copies it first.
+	o *ojson.Object
+}
 
 // Fingerprints are the content that a verification stands for. One that was
 // never taken is empty.
@@ -42,16 +49,32 @@ func readState(file *ojson.Object) (*State, error) {
 		if !value.IsObject() {
 			return nil, at("blocks", at(id, fmt.Errorf("the entry of block %q must be an object", id)))
 		}
-		s.order, s.entries[id] = append(s.order, id), &Entry{ojson.From(value)}
+		s.order = append(s.order, id)
+		s.entries[id] = &Entry{ojson.From(value)}
 	}
-	s.stored = s.blocks()
+	s.stored = sync.OnceValue(s.blocks)
 	return s, nil
+}
+
+// clone returns a copy to change. The original must stay as it was read.
+func (s *State) clone() *State {
+	c := &State{file: s.file, order: slices.Clone(s.order), entries: make(map[string]*Entry, len(s.entries)), stored: s.stored, read: s}
+	for id, e := range s.entries {
+		c.entries[id] = new(*e)
+	}
+	return c
+}
+
+// untouched reports whether no entry has been set, added or removed since the state was read.
+func (s *State) untouched() bool {
+	return s.read != nil && slices.Equal(s.order, s.read.order) &&
+		maps.EqualFunc(s.entries, s.read.entries, func(a, b *Entry) bool { return a.o == b.o })
 }
 
 func newState(reviewID string) *State {
 	file := new(ojson.Object)
 	file.Set("review_id", reviewID)
-	return &State{file: file, entries: map[string]*Entry{}}
+	return &State{file: file, entries: map[string]*Entry{}, stored: func() string { return "" }}
 }
 
 // IDs returns the ids that have an entry, in the file's order.
@@ -69,7 +92,8 @@ func (s *State) Ensure(id string) *Entry {
 		o.Set("finished", nil)
 		o.Set("reports", []string{})
 		o.Set("note", "")
-		s.order, s.entries[id] = append(s.order, id), &Entry{o}
+		s.order = append(s.order, id)
+		s.entries[id] = &Entry{o}
 	}
 	return s.entries[id]
 }
@@ -87,7 +111,7 @@ func (s *State) Try(id string) (undo func()) {
 	if old == nil {
 		return func() { s.Remove(id) }
 	}
-	s.entries[id] = &Entry{old.o.Clone()}
+	s.entries[id] = new(*old)
 	return func() { s.entries[id] = old }
 }
 
@@ -101,11 +125,16 @@ func (s *State) blocks() string {
 
 // text returns the file, if any entry changed.
 func (s *State) text(now string) (string, bool) {
-	blocks := s.blocks()
-	if blocks == s.stored {
+	if s.untouched() {
 		return "", false
 	}
-	s.stored = blocks
+	blocks := s.blocks()
+	if blocks == s.stored() {
+		return "", false
+	}
+	s.stored = func() string { return blocks }
+	s.read = nil
+	s.file = s.file.Clone()
 	s.file.Set("updated_at", now)
 	s.file.Set("blocks", ojson.Raw(blocks))
 	return ojson.Indented(s.file), true
@@ -155,10 +184,13 @@ func (e *Entry) Fingerprints() Fingerprints {
 
 // SetFingerprints stores all three.
 func (e *Entry) SetFingerprints(f Fingerprints) {
-	e.o.Set("reviewed_sha", f.Files)
-	e.o.Set("refs_sha", f.Refs)
-	e.o.Set("hypotheses_sha", f.Hypotheses)
+	e.Set("reviewed_sha", f.Files)
+	e.Set("refs_sha", f.Refs)
+	e.Set("hypotheses_sha", f.Hypotheses)
 }
 
 // Set changes or adds a key.
-func (e *Entry) Set(key string, value any) { e.o.Set(key, value) }
+func (e *Entry) Set(key string, value any) {
+	e.o = e.o.Clone()
+	e.o.Set(key, value)
+}

@@ -35,7 +35,8 @@ type writer struct {
 
 // Render returns the generated part of a report.
 func Render(in Input) string {
-	w, first := &writer{Input: in, words: wordsOf(in.Lang)}, in.Passes[0]
+	w := &writer{Input: in, words: wordsOf(in.Lang)}
+	first := in.Passes[0]
 	title := w.titles[first.Role]
 	if first.Role == op.RoleFix || first.Role == op.RoleFixReview {
 		title = fmt.Sprintf(title, max(first.Round, 1))
@@ -94,6 +95,10 @@ func (w *writer) writeSummaries() {
 		}
 		for _, run := range a.Ran {
 			w.line(w.ran, inert.Code(run.Name), run.Outcome)
+			if run.Rewritten != "" {
+				w.line("%s", w.rewritten)
+				w.quote(run.Rewritten)
+			}
 		}
 	}
 }
@@ -104,9 +109,11 @@ func (w *writer) writeHypotheses() {
 	}
 	w.heading(w.hypotheses)
 	for _, h := range w.Hypotheses {
-		verdict, findings := w.answers[h.Verdict], strings.Join(h.Findings, ", ")
+		verdict := w.answers[h.Verdict]
+		findings := strings.Join(h.Findings, ", ")
 		if h.Verdict == op.AnswerConfirmed && findings != "" {
-			verdict, findings = verdict+": "+mute(w.Passes[0].Block, findings), ""
+			verdict = verdict + ": " + mute(w.Passes[0].Block, findings)
+			findings = ""
 		}
 		name := h.ID
 		if !plain(name) {
@@ -159,6 +166,9 @@ func (w *writer) writeVerdicts() {
 			count++
 			w.line("- %s — %s %s %s", j.ID, j.Verdict, j.DupOf, j.Severity)
 			w.quote(j.Evidence)
+			if test := w.Findings[j.ID].Reproduction; test != nil {
+				w.quote(fmt.Sprintf(w.reproduced, inert.Code(test.Files[0].Path)))
+			}
 		}
 	}
 	if count == 0 {
@@ -171,6 +181,11 @@ func (w *writer) writeOutcomes() {
 	for _, a := range w.Passes {
 		for _, item := range a.Batch {
 			f := w.Findings[item.ID]
+			if f.Status == op.Open && f.NeedsPerson {
+				w.line("- %s — %s%s", item.ID, f.Status, w.forPerson)
+				w.quote(f.Claim + "\n\n" + f.Reasoning)
+				continue
+			}
 			w.line("- %s — %s %s%s", item.ID, f.Status, item.Commit, w.proofOf(f))
 			w.quote(f.Claim + "\n\n" + map[op.FindingStatus]string{op.Rejected: f.RejectReason, op.Deferred: f.DeferReason}[f.Status])
 		}

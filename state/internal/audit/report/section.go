@@ -19,7 +19,8 @@ const (
 // cut returns the text around the generated part. A begin mark that has lost
 // its end marks nothing, since a person's text may follow it.
 func cut(text string) (before, after string, found bool) {
-	start, at := -1, 0
+	start := -1
+	at := 0
 	for line := range strings.Lines(text) {
 		switch mark := strings.TrimSpace(line) + "\n"; {
 		case mark == begin:

@@ -13,7 +13,8 @@ type words struct {
 
 	summary, pass, catchUp, files, served, noLines, declaredUnread string
 	findings, none, verdicts, noVerdicts, outcomes, diff           string
-	proven, asserted, ran                                          string
+	reproduced                                                     string
+	proven, asserted, ran, rewritten, forPerson                    string
 	limits, noLimits, stated                                       string
 	coverage, complete, incomplete                                 string
 }
@@ -38,7 +39,9 @@ func wordsOf(lang string) words {
 		findings: "Findings", none: "None.",
 		verdicts: "Verdicts", noVerdicts: "No finding was open, so none was confirmed or rejected.",
 		outcomes: "Outcomes", diff: "Range: `%s`.",
-		proven: ", proven by %s", asserted: ", asserted", ran: "The server ran %s: `%s`.",
+		reproduced: "The server reproduced it with %s.",
+		proven:     ", proven by %s", asserted: ", asserted", ran: "The server ran %s: `%s`.",
+		rewritten: "That says nothing of the fixes, since the check was changed with them:", forPerson: ", left for a person",
 		limits: "Coverage limits", noLimits: "None were stated.", stated: "As stated in assignment `%s`:",
 		coverage: "Coverage", complete: "Coverage is complete: no line of the block is unread.",
 		incomplete: "Coverage is incomplete: %d lines of the block are unread.",
@@ -51,18 +54,23 @@ func russian() words {
 		hypotheses: "Гипотезы", hypothesis: "Гипотеза", criterion: "Критерий приёмки",
 		titles: map[op.Role]string{
 			op.RoleHunter: "Отчёт охотника", op.RoleVerify: "Отчёт верификатора",
-			op.RoleFix: "Отчёт об исправлениях, раунд %d", op.RoleFixReview: "Ревью исправлений, раунд %d",
+			op.RoleFix:       "Отчёт об исправлениях, раунд %d",
+			op.RoleFixReview: "Ревью исправлений, раунд %d",
 		},
 		answers: map[op.Answer]string{
 			op.AnswerConfirmed: "подтверждена", op.AnswerRefuted: "опровергнута",
 			op.AnswerNotChecked: "не проверена", op.AnswerNotApplicable: "неприменима",
 		},
 		summary: "Итог", pass: "Задание `%s`, сдано %s:", catchUp: "Дочитывание изменённых строк `%s`, сдано %s:",
-		files: "Файлы", served: "Выдано строк из всех строк файла:", noLines: "нет строк для чтения", declaredUnread: "Заявлены как непрочитанные:",
+		files: "Файлы", served: "Выдано строк из всех строк файла:",
+		noLines: "нет строк для чтения", declaredUnread: "Заявлены как непрочитанные:",
 		findings: "Находки", none: "Нет.",
-		verdicts: "Вердикты", noVerdicts: "Открытых находок не было: ни подтверждённых, ни отвергнутых.",
-		outcomes: "Результаты", diff: "Диапазон: `%s`.",
-		proven: ", доказано запуском %s", asserted: ", со слов исполнителя", ran: "Сервер запустил %s: `%s`.",
+		verdicts:   "Вердикты",
+		noVerdicts: "Открытых находок не было: ни подтверждённых, ни отвергнутых.",
+		outcomes:   "Результаты", diff: "Диапазон: `%s`.",
+		reproduced: "Сервер воспроизвёл её тестом %s.",
+		proven:     ", доказано запуском %s", asserted: ", со слов исполнителя", ran: "Сервер запустил %s: `%s`.",
+		rewritten: "Об исправлениях это ничего не говорит: проверку изменили вместе с ними:", forPerson: ", ждёт решения человека",
 		limits: "Ограничения охвата", noLimits: "Не заявлены.", stated: "Из задания `%s`:",
 		coverage: "Охват", complete: "Охват полный: непрочитанных строк в блоке нет.",
 		incomplete: "Охват неполный: в блоке не прочитано строк: %d.",

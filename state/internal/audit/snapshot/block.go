@@ -60,9 +60,13 @@ func (l *Loader) loadBlocks(ctx context.Context, s *Snapshot, want Want, index *
 	if err != nil {
 		return err
 	}
-	if want.Totals {
+	var pending map[string]*record.Rows
+	switch {
+	case want.Totals:
 		index = nil
-	} else if want.Whole {
+	case want.Whole && want.OnlyGates:
+		pending = l.Pending(l.Def.IDs(), index)
+	case want.Whole:
 		l.ReadAhead(l.Def.IDs())
 	}
 	byID := map[string]*Block{}
@@ -71,13 +75,14 @@ func (l *Loader) loadBlocks(ctx context.Context, s *Snapshot, want Want, index *
 		if !want.Whole && !slices.Contains(want.Blocks, def.ID) {
 			continue
 		}
-		b, err := l.outline(def, index)
+		b, err := l.outline(def, index, pending[def.ID])
 		if err != nil {
 			return err
 		}
 		b.Files = own.Files(def)
 		b.RefFiles = Minus(def.Refers.Select(own.Included), b.Files)
-		s.Blocks, byID[b.ID] = append(s.Blocks, b), b
+		s.Blocks = append(s.Blocks, b)
+		byID[b.ID] = b
 		paths = append(append(paths, b.Files...), b.RefFiles...)
 	}
 	for _, f := range s.Register {
@@ -102,15 +107,15 @@ func (l *Loader) loadBlocks(ctx context.Context, s *Snapshot, want Want, index *
 // Outline loads what the record alone says of a block: everything but its
 // files, fingerprints and coverage.
 func (l *Loader) Outline(def *record.Block) (*Block, error) {
-	b, err := l.outline(def, l.Index())
+	b, err := l.outline(def, l.Index(), nil)
 	if err == nil {
 		b.Findings = finding.Filter(l.Register.Findings(), func(f *finding.Finding) bool { return f.Block == def.ID })
 	}
 	return b, err
 }
 
-// outline leaves out the draft if it is given no index.
-func (l *Loader) outline(def *record.Block, index *record.Index) (*Block, error) {
+// outline leaves out the draft if it is given no index, and else loads it unless it is given.
+func (l *Loader) outline(def *record.Block, index *record.Index, draft *record.Rows) (*Block, error) {
 	sweeps, err := l.List(record.SweepsDir)
 	if err != nil {
 		return nil, err
@@ -128,13 +133,19 @@ func (l *Loader) outline(def *record.Block, index *record.Index) (*Block, error)
 			b.Decisions = append(b.Decisions, d)
 		}
 	}
-	if b.Papers, err = l.papers(def); err != nil || index == nil {
+	b.Papers, err = l.papers(def)
+	if err != nil || index == nil {
 		return b, err
 	}
-	if b.Draft, err = l.Draft(def.ID); err != nil {
-		return nil, err
+	if draft == nil {
+		draft, err = l.Draft(def.ID)
+		if err != nil {
+			return nil, err
+		}
 	}
-	b.Unimported, b.NextNumber = index.Unimported(b.Draft), index.NextNumber(def.ID, b.Draft)
+	b.Draft = draft
+	b.Unimported = index.Unimported(b.Draft)
+	b.NextNumber = index.NextNumber(def.ID, b.Draft)
 	return b, nil
 }
 
@@ -183,7 +194,8 @@ func (l *Loader) loadDeadPatterns(ctx context.Context, blocks []*Block) error {
 				continue
 			}
 			if !listed {
-				if untracked, err = l.Repo.Untracked(ctx); err != nil {
+				untracked, err = l.Repo.Untracked(ctx)
+				if err != nil {
 					return err
 				}
 				listed = true
@@ -220,6 +232,16 @@ func (b *Block) Open() []*finding.Finding {
 	open := finding.Filter(b.Findings, (*finding.Finding).IsOpen)
 	slices.SortStableFunc(open, finding.Compare)
 	return open
+}
+
+// Fixable returns the open findings that a fixer may take, worst first.
+func (b *Block) Fixable() []*finding.Finding {
+	return slices.DeleteFunc(b.Open(), (*finding.Finding).WaitsForPerson)
+}
+
+// ForPerson returns the open findings that a fixer has left for a person, worst first.
+func (b *Block) ForPerson() []*finding.Finding {
+	return finding.Filter(b.Open(), (*finding.Finding).WaitsForPerson)
 }
 
 // Unjudged returns the open findings that still need a verifier. Those that a

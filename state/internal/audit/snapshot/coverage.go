@@ -10,6 +10,7 @@ import (
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/internal/lines"
+	"github.com/finecomb/finecomb/state/internal/sourcetext"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -25,7 +26,7 @@ type Coverage struct {
 type FileCoverage struct {
 	assignment.Version
 	assignment.Standing
-	// Claimed says that a report by hand names the file, and no receipt does.
+	// Claimed says that a report names the file, and no receipt does.
 	Claimed bool
 }
 
@@ -52,7 +53,8 @@ func (l *Loader) loadCoverage(ctx context.Context, blocks []*Block) error {
 	for _, b := range blocks {
 		for _, path := range b.Files {
 			if v, ok := VersionOf(l.tree, path); ok {
-				b.Texts, versions = append(b.Texts, FileCoverage{Version: v}), append(versions, v)
+				b.Texts = append(b.Texts, FileCoverage{Version: v})
+				versions = append(versions, v)
 			}
 		}
 	}
@@ -68,8 +70,9 @@ func (l *Loader) loadCoverage(ctx context.Context, blocks []*Block) error {
 		for i := range b.Texts {
 			f := &b.Texts[i]
 			f.Standing = standings[f.Path]
-			f.Claimed = b.Status.IsHunted() && !b.hunterServed(f.Path) && b.Names(f.Path, true)
-			b.Lines, b.Read = b.Lines+f.Lines, b.Read+f.Read.Len()
+			f.Claimed = b.Status.IsHunted() && !b.hunterServed(f.Path) && (b.Names(f.Path, true) || b.tookForBinary(l.tree, f.Path))
+			b.Lines += f.Lines
+			b.Read += f.Read.Len()
 			if f.Claimed {
 				b.Claimed += f.Lines - f.Read.Len()
 			}
@@ -82,6 +85,18 @@ func (l *Loader) loadCoverage(ctx context.Context, blocks []*Block) error {
 // then on only receipts count, so that naming a file cannot cover an edit.
 func (b *Block) hunterServed(path string) bool {
 	return slices.ContainsFunc(b.Submitted(op.RoleHunter), func(a *assignment.Assignment) bool { return a.Source(path) != nil })
+}
+
+// tookForBinary reports whether a text was listed as binary when the block was
+// hunted, as versions did that went by git's rule. Such a file counts as claimed
+// while the block is unchanged, so that an upgrade does not fail a finished audit.
+func (b *Block) tookForBinary(tree *gitrepo.Tree, path string) bool {
+	if file, _ := tree.File(path); !file.HiddenText || b.Entry.Fingerprints().Files != b.Prints.Files {
+		return false
+	}
+	return slices.ContainsFunc(b.Submitted(op.RoleHunter), func(a *assignment.Assignment) bool {
+		return slices.Contains(a.Unserved, path)
+	})
 }
 
 // Ledger returns the receipts, moved along with the files that were renamed.
@@ -97,7 +112,8 @@ func (l *Loader) Ledger(ctx context.Context) (*assignment.Ledger, error) {
 	}
 	near := map[string]bool{}
 	for _, v := range gone {
-		near[path.Dir(v.Path)+"/"], near[path.Base(v.Path)] = true, true
+		near[path.Dir(v.Path)+"/"] = true
+		near[path.Base(v.Path)] = true
 	}
 	// Comparing with every unread file would cost a whole read of the tree.
 	likely := slices.DeleteFunc(slices.Clone(own.Included), func(file string) bool {
@@ -125,33 +141,63 @@ func (l *Loader) Ledger(ctx context.Context) (*assignment.Ledger, error) {
 // so that it has been through the same filters as the others, or else from the
 // working tree if that is where it stands.
 func (l *Loader) Texts(ctx context.Context, versions []assignment.Version) (assignment.Texts, error) {
+	missing := slices.DeleteFunc(slices.Clone(versions), func(v assignment.Version) bool {
+		return v.Blob == "" || l.read.Has(v.Blob, v.Path)
+	})
 	var ids []string
-	for _, v := range versions {
-		if _, ok := l.texts[v.Blob]; !ok && v.Blob != "" {
-			ids = append(ids, v.Blob)
-		}
+	for _, v := range missing {
+		ids = append(ids, v.Blob)
 	}
-	blobs, err := l.Repo.Blobs(ctx, ids)
+	contents, err := l.Repo.Blobs(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	for id, data := range blobs {
-		l.texts[id] = lines.Split(data)
-	}
-	for _, v := range versions {
-		if _, ok := l.texts[v.Blob]; ok || l.tree == nil {
-			continue
+	var unusual []string
+	for _, v := range missing {
+		if err := l.addFromDisk(ctx, v, contents); err != nil {
+			return nil, err
 		}
-		if file, ok := l.tree.File(v.Path); ok && file.Hash == v.Blob {
-			data, err := l.tree.Read(ctx, v.Path)
-			if err == nil {
-				l.texts[v.Blob] = lines.Split(data)
-			} else if !unreadable(err) {
-				return nil, err
-			}
+		if !sourcetext.IsPlain(contents[v.Blob]) {
+			unusual = append(unusual, v.Path)
+		}
+	}
+	encodings, err := l.Repo.Encodings(ctx, unusual)
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range missing {
+		if data, ok := contents[v.Blob]; ok {
+			l.read.Add(v.Blob, v.Path, data, encodings[v.Path])
+		}
+		if text, ok := l.read[v.Blob]; ok {
+			l.texts[v.Blob] = text.Lines
 		}
 	}
 	return l.texts, nil
+}
+
+// addFromDisk adds a version that git has not stored to contents, if the working tree has it.
+func (l *Loader) addFromDisk(ctx context.Context, v assignment.Version, contents map[string][]byte) error {
+	if _, stored := contents[v.Blob]; stored || l.tree == nil {
+		return nil
+	}
+	if file, ok := l.tree.File(v.Path); !ok || file.Hash != v.Blob {
+		return nil
+	}
+	data, err := l.tree.Read(ctx, v.Path)
+	if err == nil {
+		contents[v.Blob] = data
+	} else if !unreadable(err) {
+		return err
+	}
+	return nil
+}
+
+// SetForms records in a reading list how Texts has read its contents.
+func (l *Loader) SetForms(files []assignment.Source) {
+	for i := range files {
+		files[i].SetForms(l.read)
+	}
 }
 
 // unreadable reports whether err only says that a path is no tracked text.

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,13 +11,14 @@ import (
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/internal/lines"
+	"github.com/finecomb/finecomb/state/internal/sourcetext"
 	"github.com/finecomb/finecomb/state/op"
 )
 
 // A FileDiff is one changed file of a range.
 type FileDiff struct {
 	gitrepo.Change
-	// Text says that both sides have lines that git can show.
+	// Text says that both sides have lines to show.
 	Text  bool
 	Lines int
 	Hunks lines.Hunks
@@ -29,27 +31,23 @@ func (l *Loader) Diff(ctx context.Context, base, tip string, keep func(path stri
 		return nil, err
 	}
 	changes = slices.DeleteFunc(changes, func(c gitrepo.Change) bool { return !keep(c.Path) })
-	var ids []string
+	var versions []assignment.Version
 	for _, c := range changes {
-		ids = append(ids, c.Blob, c.OldBlob)
+		before := assignment.Version{Path: cmp.Or(c.OldPath, c.Path), Blob: c.OldBlob}
+		versions = append(versions, before, assignment.Version{Path: c.Path, Blob: c.Blob})
 	}
-	blobs, err := l.Repo.Blobs(ctx, ids)
-	if err != nil {
+	if _, err := l.Texts(ctx, versions); err != nil {
 		return nil, err
-	}
-	texts := assignment.Texts{"": nil}
-	for id, data := range blobs {
-		if !lines.Binary(data) {
-			texts[id] = lines.Split(data)
-			l.texts[id] = texts[id]
-		}
 	}
 	diffs := make([]FileDiff, len(changes))
 	for i, c := range changes {
-		after, ok1 := texts[c.Blob]
-		before, ok2 := texts[c.OldBlob]
-		if diffs[i] = (FileDiff{Change: c, Text: ok1 && ok2 && !c.Symlink}); diffs[i].Text {
-			diffs[i].Lines, diffs[i].Hunks = len(after), lines.Diff(before, after)
+		after, isText := l.read[c.Blob]
+		before, wasText := l.read[c.OldBlob]
+		diffs[i].Change = c
+		diffs[i].Text = (isText || c.Blob == "") && (wasText || c.OldBlob == "") && !c.Symlink
+		if diffs[i].Text {
+			diffs[i].Lines = len(after.Lines)
+			diffs[i].Hunks = sourcetext.Diff(before, after).Visible(before.Lines, after.Lines)
 		}
 	}
 	return diffs, nil

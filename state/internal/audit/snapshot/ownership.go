@@ -30,7 +30,8 @@ func (l *Loader) Ownership(ctx context.Context) (*Ownership, error) {
 	if err != nil || l.ownersOf == l.Def {
 		return l.owners, err
 	}
-	l.owners, l.ownersOf = l.lastOwners.Load(), l.Def
+	l.owners = l.lastOwners.Load()
+	l.ownersOf = l.Def
 	if key := l.Def.Fingerprint(); l.owners == nil || l.owners.key != key || !slices.Equal(l.owners.tracked, tree.Paths()) {
 		l.owners = newOwnership(l.Def, key, tree.Paths())
 		l.lastOwners.Store(l.owners)

@@ -43,7 +43,8 @@ type Report struct {
 func (l *Loader) papers(def *record.Block) (Papers, error) {
 	var p Papers
 	var err error
-	if p.ManifestText, p.HasManifest, err = l.Text(def.ManifestPath()); err != nil {
+	p.ManifestText, p.HasManifest, err = l.Text(def.ManifestPath())
+	if err != nil {
 		return p, err
 	}
 	p.Manifest = prose.ReadManifest(p.ManifestText)
@@ -79,10 +80,12 @@ func (l *Loader) loadReports(def *record.Block, p *Papers) error {
 			r.Name, _ = record.ParseReportName(name)
 			r.Label = name
 		}
-		if r.Text, _, err = l.Text(r.Path); err != nil {
+		r.Text, _, err = l.Text(r.Path)
+		if err != nil {
 			return err
 		}
-		r.Hand, r.Passes = r.Text, p.Passes(r.Name)
+		r.Hand = r.Text
+		r.Passes = p.Passes(r.Name)
 		if len(r.Passes) > 0 {
 			r.Hand = report.ByHand(r.Text)
 		}
@@ -140,15 +143,20 @@ func (r *Report) overrule(hypotheses []op.Hypothesis) {
 // not seeing it.
 func Answered(h op.Hypothesis, passes []*assignment.Assignment) (op.Hypothesis, bool) {
 	weight := []op.Answer{op.AnswerNotApplicable, op.AnswerRefuted, op.AnswerNotChecked, op.AnswerConfirmed}
-	found, seq := false, 0
+	found := false
+	seq := 0
 	for _, a := range passes {
 		partial := a.Seq == seq || a.Role == op.RoleHunter && !a.Redo
 		for _, answer := range a.Answers {
 			if answer.Text != h.Text || found && partial && slices.Index(weight, answer.Verdict) <= slices.Index(weight, h.Verdict) {
 				continue
 			}
-			h.Verdict, h.By, h.Evidence, h.Findings = answer.Verdict, a.Role, answer.Evidence, answer.Findings
-			found, seq = true, a.Seq
+			h.Verdict = answer.Verdict
+			h.By = a.Role
+			h.Evidence = answer.Evidence
+			h.Findings = answer.Findings
+			found = true
+			seq = a.Seq
 		}
 	}
 	return h, found

@@ -3,7 +3,7 @@ package snapshot
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"encoding/binary"
 	"maps"
 	"path"
 	"slices"
@@ -64,7 +64,8 @@ func (l *Loader) LoadCode(ctx context.Context, paths ...string) error {
 	var missing []string
 	for _, path := range paths {
 		if _, ok := l.code[path]; !ok {
-			missing, l.code[path] = append(missing, path), nil
+			missing = append(missing, path)
+			l.code[path] = nil
 		}
 	}
 	if err := tree.Scan(ctx, missing); err != nil {
@@ -94,7 +95,10 @@ func (l *Loader) Survey(ctx context.Context, name string, list []*finding.Findin
 	key := func(path string) string {
 		var key []byte
 		for _, f := range byFile[path] {
-			key = fmt.Appendf(key, "%q%d%d", f.RegionSHA, f.Line, f.RegionSpan)
+			for _, n := range append([]int{len(f.RegionSHA), f.Line, len(f.RegionSpan)}, f.RegionSpan...) {
+				key = binary.AppendVarint(key, int64(n))
+			}
+			key = append(key, f.RegionSHA...)
 		}
 		return string(key)
 	}
@@ -104,7 +108,8 @@ func (l *Loader) Survey(ctx context.Context, name string, list []*finding.Findin
 		code := finding.NewCode(data)
 		for _, f := range byFile[path] {
 			line, found := f.Locate(code)
-			if caught = caught || !found || line != f.Line; found && f.Line >= 1 {
+			caught = caught || !found || line != f.Line
+			if found && f.Line >= 1 {
 				mu.Lock()
 				moved[f] = line
 				mu.Unlock()
@@ -181,7 +186,8 @@ func (l *Loader) follow(ctx context.Context, lost []*finding.Finding, moved map[
 			files = named
 		}
 		if len(files) == 1 {
-			moved[f], targets = files[0], append(targets, files[0])
+			moved[f] = files[0]
+			targets = append(targets, files[0])
 		}
 	}
 	return l.LoadCode(ctx, targets...)

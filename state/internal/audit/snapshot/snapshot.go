@@ -14,6 +14,7 @@ import (
 	"github.com/finecomb/finecomb/state/internal/audit/record"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
+	"github.com/finecomb/finecomb/state/internal/sourcetext"
 	"github.com/finecomb/finecomb/state/op"
 	"golang.org/x/sync/errgroup"
 )
@@ -32,7 +33,9 @@ type Loader struct {
 	lastOwners *atomic.Pointer[Ownership]
 	code       map[string]*finding.Code
 	texts      assignment.Texts
-	commits    map[string]*gitrepo.Commit
+	// read holds the same contents as texts, with their forms.
+	read    sourcetext.Texts
+	commits map[string]*gitrepo.Commit
 }
 
 // NewLoader returns a loader that has read nothing yet. last, if set, carries the ownership from call to call.
@@ -40,6 +43,7 @@ func NewLoader(rec *record.Record, repo *gitrepo.Repo, now time.Time, last *atom
 	return &Loader{
 		Record: rec, Repo: repo, Now: now, lastOwners: cmp.Or(last, new(atomic.Pointer[Ownership])),
 		code: map[string]*finding.Code{}, texts: assignment.Texts{}, commits: map[string]*gitrepo.Commit{},
+		read: sourcetext.Texts{},
 	}
 }
 
@@ -50,6 +54,12 @@ func (l *Loader) Tree(ctx context.Context) (*gitrepo.Tree, error) {
 		l.tree, err = l.Repo.Tree(ctx)
 	}
 	return l.tree, err
+}
+
+// UseTree puts other files in the place of the checkout's. Call it before anything is loaded.
+func (l *Loader) UseTree(tree *gitrepo.Tree) {
+	l.tree = tree
+	l.lastOwners = new(atomic.Pointer[Ownership]) // the shared one is the checkout's
 }
 
 // A Want says what a snapshot must hold. Each part costs time.
@@ -64,7 +74,7 @@ type Want struct {
 	Mentions bool
 	// Totals is Whole for counting alone: it leaves out all that only gates need.
 	Totals bool
-	// OnlyGates says that nothing else will look at the code of the findings.
+	// OnlyGates says that nothing else will look at the code of the findings, or change a draft.
 	OnlyGates bool
 }
 
@@ -128,7 +138,8 @@ func (l *Loader) Take(ctx context.Context, want Want) (*Snapshot, error) {
 	if want.Whole && want.OnlyGates {
 		locate = l.locateForGates
 	}
-	if s.Places, err = locate(ctx, finding.Filter(s.Findings, func(f *finding.Finding) bool { return f.Status.Live() })); err != nil {
+	s.Places, err = locate(ctx, finding.Filter(s.Findings, func(f *finding.Finding) bool { return f.Status.Live() }))
+	if err != nil {
 		return nil, err
 	}
 	if err := l.loadFixes(ctx, s.Findings); err != nil {
@@ -190,7 +201,8 @@ func (l *Loader) Commits(ctx context.Context, revs ...string) (map[string]*gitre
 	var missing []string
 	for _, rev := range revs {
 		if _, asked := l.commits[rev]; !asked {
-			missing, l.commits[rev] = append(missing, rev), nil
+			missing = append(missing, rev)
+			l.commits[rev] = nil
 		}
 	}
 	if len(missing) == 0 {
@@ -206,6 +218,8 @@ func (l *Loader) Commits(ctx context.Context, revs ...string) (map[string]*gitre
 // Only returns the snapshot narrowed to one of its blocks.
 func (s *Snapshot) Only(b *Block) *Snapshot {
 	narrow := *s
-	narrow.Blocks, narrow.Findings, narrow.Whole = []*Block{b}, b.Findings, nil
+	narrow.Blocks = []*Block{b}
+	narrow.Findings = b.Findings
+	narrow.Whole = nil
 	return &narrow
 }

@@ -104,20 +104,24 @@ func (f *idFinder) add(id string) {
 		f.odd = append(f.odd, []byte(id))
 		return
 	}
-	if f.prefixes[prefix] = true; !slices.Contains(f.lengths, len(prefix)) {
+	f.prefixes[prefix] = true
+	if !slices.Contains(f.lengths, len(prefix)) {
 		f.lengths = append(f.lengths, len(prefix))
 	}
 }
 
 func (f *idFinder) find(path string, data []byte) []op.Match {
 	var hits []op.Match
-	line, counted := 1, 0
+	line := 1
+	counted := 0
 	try := func(from, to int) {
 		if standsAlone(data, from, to) {
 			if from < counted {
-				line, counted = 1, 0
+				line = 1
+				counted = 0
 			}
-			line, counted = line+bytes.Count(data[counted:from], []byte("\n")), from
+			line += bytes.Count(data[counted:from], []byte("\n"))
+			counted = from
 			hits = append(hits, op.Match{File: path, Line: line, Text: string(data[from:to])})
 		}
 	}

@@ -32,6 +32,10 @@ type Item struct {
 	Line, Number int
 	// Exported is zero unless one of our exports wrote the item.
 	Exported Export
+	// FromTool says that it was a result in a tool's format, and no row.
+	FromTool bool
+	// Doubt says why its file may be the wrong one, if so. Its scenario says it too.
+	Doubt string
 }
 
 // An Export names the recorded finding behind an item. Only SARIF says in which review.
@@ -101,7 +105,7 @@ func (r *reader) value(v gjson.Result) *Error {
 	case !v.IsObject():
 		return r.fail(v, "%.40s is no finding; %s", v.Raw, shapes)
 	case IsRow(get) && hasAny(get, "claim", "scenario", "file"):
-		r.add(v, ojson.From(v), Export{})
+		r.add(v, ojson.From(v))
 		return nil
 	case get("findings").Exists():
 		return r.list(v, "findings", r.value)
@@ -145,13 +149,15 @@ func each(list gjson.Result, read func(gjson.Result) *Error) *Error {
 	return nil
 }
 
-func (r *reader) add(at gjson.Result, row *ojson.Object, exported Export) {
+// add returns the new item, which is valid until the next is added.
+func (r *reader) add(at gjson.Result, row *ojson.Object) *Item {
 	r.seen++
 	// Parsing the row again drops the layout of a pretty-printed value.
 	f := finding.New(ojson.From(ojson.Raw(ojson.Line(row))))
 	r.line += lineAt(r.text[r.offset:], at.Index-r.offset) - 1
 	r.offset = at.Index
-	r.Items = append(r.Items, Item{f, r.line, r.seen, exported})
+	r.Items = append(r.Items, Item{Finding: f, Line: r.line, Number: r.seen})
+	return &r.Items[len(r.Items)-1]
 }
 
 func (r *reader) leaveOut() {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -29,6 +30,8 @@ type result struct {
 	line              gjson.Result
 	message           string
 	exported          Export
+	// doubt is as in Item.
+	doubt string
 }
 
 func (r *reader) addResult(at gjson.Result, res result) *Error {
@@ -51,15 +54,53 @@ func (r *reader) addResult(at gjson.Result, res result) *Error {
 	if rule := inert.Line(res.rule); rule != "" {
 		row.Set("root", rule)
 	}
-	r.add(at, row, res.exported)
+	item := r.add(at, row)
+	item.Exported = res.exported
+	item.FromTool = true
+	item.Doubt = res.doubt
+	if res.doubt != "" {
+		AddDoubt(item.Finding, res.doubt)
+	}
 	return nil
+}
+
+// creditPrefix begins the last paragraph of a result's scenario, and doubtPrefix a line after that.
+const (
+	creditPrefix = "Reported by "
+	doubtPrefix  = "Its place is in doubt. "
+)
+
+// AddDoubt ends a result's scenario with a sentence on why its place may be
+// wrong, so that its verifier learns of it.
+func AddDoubt(f *finding.Finding, doubt string) {
+	remark := "\n" + doubtPrefix + inert.Clip(doubt, op.MaxScenario/3)
+	f.SetScenario(inert.Clip(f.Scenario, op.MaxScenario-utf8.RuneCountInString(remark)) + remark)
+}
+
+// SameReport reports whether two findings with one claim are also of one rule,
+// and say the same beyond the claim. A scanner gives all the advisories of a
+// package the same first line. Which tool said it does not count.
+func SameReport(a, b *finding.Finding) bool {
+	sameRule := a.Root == b.Root || a.Root == "" || b.Root == ""
+	return sameRule && strings.EqualFold(details(a), details(b))
+}
+
+// details returns a scenario without what an import has added.
+func details(f *finding.Finding) string {
+	text := "\n\n" + f.Scenario
+	if credit := strings.LastIndex(text, "\n\n"+creditPrefix); credit >= 0 {
+		text = text[:credit]
+	}
+	text, _, _ = strings.Cut(text, "\n"+doubtPrefix)
+	return inert.Line(text)
 }
 
 // splitMessage returns as much of a message's first line as a claim can hold,
 // and the rest.
 func splitMessage(message string) (claim, rest string) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(message), "\n")
-	claim, rest = inert.Line(first), strings.TrimSpace(rest)
+	claim = inert.Line(first)
+	rest = strings.TrimSpace(rest)
 	if head, cut := strings.CutSuffix(inert.Clip(claim, op.MaxClaim), "…"); cut && head+"…" != claim {
 		if i := strings.LastIndexByte(head, ' '); i > len(head)/2 {
 			head = head[:i]
@@ -71,7 +112,7 @@ func splitMessage(message string) (claim, rest string) {
 
 // scenario is the rest of the message, and who reported it under which rule.
 func (res result) scenario(rest string) string {
-	credit := "Reported by " + cmp.Or(inert.Line(res.tool), "a tool")
+	credit := creditPrefix + cmp.Or(inert.Line(res.tool), "a tool")
 	if res.rule != "" {
 		credit += " under " + inert.Line(res.rule)
 	}

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +32,8 @@ type component struct {
 }
 
 func (r *reader) sarifRun(v gjson.Result) *Error {
-	tool, results := v.Get("tool"), v.Get("results")
+	tool := v.Get("tool")
+	results := v.Get("results")
 	run := &run{
 		reader: r, tool: cmp.Or(tool.Get("driver.name").Str, "the tool"),
 		artifacts: v.Get("artifacts").Array(), bases: v.Get("originalUriBaseIds").Map(),
@@ -47,7 +49,8 @@ func (r *reader) sarifRun(v gjson.Result) *Error {
 		r.Incomplete = append(r.Incomplete, run.tool)
 	}
 	for _, c := range append([]gjson.Result{tool.Get("driver")}, tool.Get("extensions").Array()...) {
-		rules, byID := c.Get("rules").Array(), map[string]gjson.Result{}
+		rules := c.Get("rules").Array()
+		byID := map[string]gjson.Result{}
 		for _, rule := range rules {
 			byID[rule.Get("id").Str] = rule
 		}
@@ -82,9 +85,13 @@ func (r *run) result(v gjson.Result) *Error {
 		}
 	}
 	place := v.Get("locations.0.physicalLocation")
+	file, doubt := r.file(place.Get("artifactLocation"))
+	if count := v.Get("locations.#").Int(); count > 1 {
+		doubt = strings.TrimSpace(fmt.Sprintf("%s This is the first of its %d locations.", doubt, count))
+	}
 	return r.addResult(v, result{
 		tool: r.tool, rule: id, about: rule.Get("shortDescription.text").Str, severity: severity,
-		file: r.file(place.Get("artifactLocation")), line: place.Get("region.startLine"),
+		file: file, doubt: doubt, line: place.Get("region.startLine"),
 		message: message(v.Get("message"), rule, of), exported: exported,
 	})
 }
@@ -97,7 +104,8 @@ func suppressed(result gjson.Result) bool {
 
 // rule returns a result's rule id, the rule's description and its component.
 func (r *run) rule(result gjson.Result) (id string, rule gjson.Result, of component) {
-	id, of = cmp.Or(result.Get("ruleId").Str, result.Get("rule.id").Str), r.components[0]
+	id = cmp.Or(result.Get("ruleId").Str, result.Get("rule.id").Str)
+	of = r.components[0]
 	if extension, ok := element(r.components[1:], result.Get("rule.toolComponent.index")); ok {
 		of = extension
 	}
@@ -135,25 +143,49 @@ func message(m, rule gjson.Result, of component) string {
 	return strings.NewReplacer(pairs...).Replace(inert.Clip(text, op.MaxClaim+op.MaxScenario))
 }
 
-// file returns the path of an artifact. A report made in another checkout has
-// that one's root as its outermost base or its working directory.
-func (r *run) file(location gjson.Result) string {
+// file returns the path of an artifact, and a sentence if that is a guess. A
+// report made in another checkout has that one's root as its outermost base or
+// its working directory; but so has one on a library outside any checkout.
+func (r *run) file(location gjson.Result) (path, doubt string) {
 	if artifact, ok := element(r.artifacts, location.Get("index")); ok && !location.Get("uri").Exists() {
 		location = artifact.Get("location")
 	}
-	file, below := pathOf(location.Get("uri").Str), ""
+	file := pathOf(location.Get("uri").Str)
+	below := "" // the path from the outermost base
 	// Each base is used once at most, unless they form a cycle.
 	for range len(r.bases) {
-		if location = r.bases[location.Get("uriBaseId").Str]; file == "" || isAbsolute(file) || location.Get("uri").Str == "" {
+		base := r.bases[location.Get("uriBaseId").Str]
+		if file == "" || isAbsolute(file) || base.Get("uri").Str == "" {
 			break
 		}
-		file, below = strings.TrimSuffix(pathOf(location.Get("uri").Str), "/")+"/"+file, file
+		location = base
+		below = file
+		file = strings.TrimSuffix(pathOf(base.Get("uri").Str), "/") + "/" + file
 	}
-	if file = r.relative(file); !isAbsolute(file) {
-		return file
+	if !isAbsolute(file) {
+		return r.relative(file), r.doubtOfRelative(file, location.Get("uriBaseId").Str)
+	}
+	if inside := r.relative(file); !isAbsolute(inside) {
+		return inside, ""
 	}
 	if rest, ok := strings.CutPrefix(file, r.directory); ok && r.directory != "/" {
-		return rest
+		below = rest
 	}
-	return cmp.Or(below, file)
+	if below == "" {
+		return file, ""
+	}
+	return below, fmt.Sprintf("The report names %q, which is outside this checkout.", file)
+}
+
+// doubtOfRelative says why a relative path may not start at the checkout's root, if so.
+func (r *run) doubtOfRelative(file, baseID string) string {
+	switch here := r.relative(r.directory + file); {
+	case file == "" || strings.Contains(strings.ToUpper(baseID), "SRCROOT"): // the customary name for the root
+		return ""
+	case baseID != "":
+		return fmt.Sprintf("Its path starts at %q, which the report does not define.", baseID)
+	case r.directory != "/" && !isAbsolute(here) && here != r.relative(file):
+		return fmt.Sprintf("The tool ran in a subdirectory, so it may mean %q.", here)
+	}
+	return ""
 }

@@ -89,9 +89,12 @@ func (s *scanner) crossFence() {
 	}
 	switch language := strings.ToLower(s.text[start+len(marks) : s.at]); {
 	case s.fence == "" || language != "" && !s.inJSON():
-		s.fence, s.language, s.fenceAt = marks, language, start
+		s.fence = marks
+		s.language = language
+		s.fenceAt = start
 	case strings.HasPrefix(marks, s.fence):
-		s.fence, s.language = "", ""
+		s.fence = ""
+		s.language = ""
 	}
 }
 
@@ -111,7 +114,8 @@ func opensJSON(text string) bool {
 func (s *scanner) value() *Error {
 	rest := s.text[s.at:]
 	length, cause := measure(rest)
-	raw, after := rest[:length], strings.TrimLeft(rest[length:], " \t")
+	raw := rest[:length]
+	after := strings.TrimLeft(rest[length:], " \t")
 	meant := s.strict() || findingKey().MatchString(raw)
 	apart := s.language == "" && s.beginsLine()
 	switch {

@@ -1,0 +1,15 @@
+package change
+
+import (
+	"errors"
+	"flag"
+	"testing"
+)
+
+// TestMain fixes the seed, which -rapid.seed overrides.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	m.Run()
+}

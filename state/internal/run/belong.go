@@ -1,0 +1,134 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/finecomb/finecomb/state/internal/gitrepo"
+	"github.com/finecomb/finecomb/state/op"
+)
+
+// This file says which runs' findings the ledger (ledger.go) counts for a subject: those of its own
+// branch or pull request, under any former name, and those of another local branch whose work its diff holds.
+
+// entriesOfRuns returns the rows of the subject's runs, oldest first, however those runs ended.
+func (l *ledger) entriesOfRuns(ctx context.Context) ([]entry, error) {
+	var entries []entry
+	err := l.engine.view(ctx, func(f files) error {
+		entries = nil
+		all, err := f.headers()
+		for i := range all {
+			h := &all[i]
+			isRecent := i >= len(all)-recalledRuns
+			mayBelong := isRecent && (l.mayBeRenamed(h) || l.mayShareWork(h))
+			if !l.sameSubject(h) && !mayBelong && !l.holdsCommitsOf(ctx, h) {
+				continue
+			}
+			rows, err := f.findings(h.ID)
+			// Going on without this subject's findings could end clean. Another branch's damage stops nothing.
+			if err != nil && l.sameSubject(h) {
+				return err
+			}
+			for _, row := range rows {
+				entries = append(entries, entry{Finding: row, run: h})
+			}
+		}
+		return err
+	})
+	isOwn := map[*Header]bool{}
+	var belonging []entry
+	for _, e := range entries {
+		if _, known := isOwn[e.run]; !known {
+			isOwn[e.run] = l.sameSubject(e.run) || l.mayBeRenamed(e.run) && l.wasRenamed(ctx, e.run)
+		}
+		e.borrowed = !isOwn[e.run]
+		if isOwn[e.run] || l.holdsCommitsOf(ctx, e.run) || l.holdsCodeOf(ctx, e) {
+			belonging = append(belonging, e)
+		}
+	}
+	return belonging, err
+}
+
+// bothOurs reports whether a run and the inquiry are of this clone's own work.
+func (q *inquiry) bothOurs(h *Header) bool {
+	return (h.Trusted() || h.OfLocalBranch) && (q.subject.Source == op.SourceWorkspace || q.ofLocalBranch)
+}
+
+// sameSubject reports whether a run was of the inquiry's pull request or branch.
+// The name of a fetched branch is its author's, and alone says nothing of ours.
+func (q *inquiry) sameSubject(h *Header) bool {
+	now := q.subject
+	if now.PR != "" && h.PR != "" {
+		return h.PR == now.PR
+	}
+	bothOurs := q.bothOurs(h)
+	sameCommit := h.HeadSHA == now.HeadSHA && (now.Branch == "" || !bothOurs)
+	return h.Branch == now.Branch && (bothOurs && now.Branch != "" || sameCommit)
+}
+
+// mayBeRenamed reports whether a run of another branch name, or of none, could be of the same work.
+func (l *ledger) mayBeRenamed(h *Header) bool {
+	return h.PR == "" && l.subject.Source != op.SourcePRHead && h.Checkout == l.engine.Repo.Root
+}
+
+// wasRenamed reports whether the head continues a run's commits or was rewritten from them, and no other branch can claim the run.
+func (l *ledger) wasRenamed(ctx context.Context, h *Header) bool {
+	if h.Branch != "" && l.subject.Branch != "" {
+		if tip, _ := l.engine.Repo.Resolve(ctx, "refs/heads/"+h.Branch); tip != "" {
+			return false
+		}
+	}
+	hadOwnWork := h.HeadSHA != h.BaseSHA || h.HeadSHA == l.subject.HeadSHA
+	return hadOwnWork && (l.engine.isAncestor(ctx, h.HeadSHA, l.subject.HeadSHA) || l.onceStoodAt(ctx, h.HeadSHA))
+}
+
+// onceStoodAt reports whether the subject's branch was ever at a commit. Git keeps a reflog through a rename.
+func (l *ledger) onceStoodAt(ctx context.Context, commit string) bool {
+	if l.moves == nil {
+		moves, _ := l.engine.Repo.Moves(ctx) // without a reflog there is no telling
+		l.moves = &moves
+	}
+	return slices.ContainsFunc(*l.moves, func(m gitrepo.Move) bool { return m.Branch == l.subject.Branch && m.Commit == commit })
+}
+
+// mayShareWork reports whether a run and the subject are both this clone's own work, and the subject has a diff.
+// Each pull request has its own conversation, so two of them share nothing.
+func (l *ledger) mayShareWork(h *Header) bool {
+	return l.subject.BaseSHA != "" && l.bothOurs(h) && (h.PR == "" || l.subject.PR == "")
+}
+
+// holdsCommitsOf reports whether the subject's diff holds the commits that a run reviewed.
+func (l *ledger) holdsCommitsOf(ctx context.Context, h *Header) bool {
+	if !l.mayShareWork(h) || h.HeadSHA == h.BaseSHA {
+		return false
+	}
+	return slices.Contains(l.commits(ctx), h.HeadSHA)
+}
+
+// commits returns the subject's commits. If git has lost them, it holds nobody's.
+func (l *ledger) commits(ctx context.Context) []string {
+	if l.ownCommits == nil {
+		commits, _ := l.engine.Repo.Between(ctx, l.subject.BaseSHA, l.subject.HeadSHA)
+		l.ownCommits = &commits
+	}
+	return *l.ownCommits
+}
+
+// holdsCodeOf reports whether the subject's diff brings in the code of an open row. That finds
+// work which was not committed when it was reviewed, or has been copied to other commits.
+func (l *ledger) holdsCodeOf(ctx context.Context, e entry) bool {
+	if !e.IsOpen() || !l.mayShareWork(e.run) || l.listFiles(ctx) != nil {
+		return false
+	}
+	return l.hasCode(ctx, l.now.commit, e) && !l.hasCode(ctx, l.subject.BaseSHA, e)
+}
+
+// hasCode reports whether a commit has the code that a row flags.
+func (l *ledger) hasCode(ctx context.Context, commit string, e entry) bool {
+	file := l.codeIn(ctx, commit, e.File)
+	if file == nil {
+		return false
+	}
+	_, stands := e.Locate(file.code)
+	return stands
+}
