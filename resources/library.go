@@ -34,6 +34,13 @@ type Content struct {
 // member "next_page" if more follows; a page of text ends with a line that
 // says so. The error is always an *op.RefusedError.
 func (l *Library) Read(ctx context.Context, uri string, roots state.Roots) (Content, error) {
+	if isApp(uri) {
+		content, err := l.readApp(ctx, uri, roots)
+		if err != nil {
+			return Content{}, wire.Refused(err)
+		}
+		return content, nil
+	}
 	a, at, err := l.resolve(ctx, uri, roots)
 	if err != nil {
 		return Content{}, wire.Refused(err)

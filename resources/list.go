@@ -49,7 +49,8 @@ func (l *Library) List(ctx context.Context, from int, roots state.Roots) (page [
 	from = min(max(from, 0), len(all))
 	room := l.room()
 	for i, e := range all[from:] {
-		if room -= keys + op.EncodedLen(e.URI+e.Name+e.Description+e.MIMEType); room < 0 && i > 0 {
+		room -= keys + op.EncodedLen(e.URI+e.Name+e.Description+e.MIMEType)
+		if room < 0 && i > 0 {
 			return all[from : from+i], from + i
 		}
 	}

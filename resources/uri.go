@@ -27,7 +27,8 @@ func parse(uri string) (address, error) {
 	var a address
 	for _, v := range views {
 		if vars, matches := v.match(path); ok && matches {
-			a.view, a.vars = v, vars
+			a.view = v
+			a.vars = vars
 		}
 	}
 	if a.view == nil {
@@ -52,7 +53,8 @@ func parse(uri string) (address, error) {
 }
 
 func (v *view) match(path string) (vars, bool) {
-	want, got := strings.Split(v.path, "/"), strings.Split(strings.TrimSuffix(path, "/"), "/")
+	want := strings.Split(v.path, "/")
+	got := strings.Split(strings.TrimSuffix(path, "/"), "/")
 	if len(want) != len(got) {
 		return nil, false
 	}

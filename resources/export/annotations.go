@@ -24,30 +24,43 @@ type rdResult struct {
 type rdDiagnostic struct {
 	Message  string `json:"message"`
 	Location struct {
-		Path  string `json:"path"`
-		Range struct {
-			Start struct {
-				Line int `json:"line"`
-			} `json:"start"`
-		} `json:"range"`
+		Path  string  `json:"path"`
+		Range rdRange `json:"range"`
 	} `json:"location"`
 	Severity string `json:"severity"`
 	Code     struct {
 		Value string `json:"value"`
 	} `json:"code"`
+	Suggestions []rdSuggestion `json:"suggestions,omitzero"`
+}
+
+type rdRange struct {
+	Start rdPosition `json:"start"`
+	End   rdPosition `json:"end,omitzero"`
+}
+
+type rdPosition struct {
+	Line   int `json:"line"`
+	Column int `json:"column,omitzero"`
 }
 
 var rdSeverities = map[op.Severity]string{op.Critical: "ERROR", op.High: "ERROR", op.Medium: "WARNING", op.Low: "INFO"}
 
 func rdjson(d op.Dossier) rdResult {
 	res := rdResult{Diagnostics: []rdDiagnostic{}}
-	res.Source.Name, res.Source.URL = op.Producer, homeURL
+	res.Source.Name = op.Producer
+	res.Source.URL = homeURL
 	for _, f := range withStatus(d, op.Open) {
 		diag := rdDiagnostic{
 			Message:  message(wordsOf(d.Lang), f.ID+": "+f.Claim, f),
 			Severity: cmp.Or(rdSeverities[f.Severity], "WARNING"),
 		}
 		diag.Location.Path, diag.Location.Range.Start.Line = position(f)
+		if f.Edit != nil {
+			diag.Suggestions = []rdSuggestion{rdSuggestionOf(f)}
+			// reviewdog posts a suggestion only on the very lines of its diagnostic.
+			diag.Location.Range = diag.Suggestions[0].Range
+		}
 		// reviewdog puts the code into its comment as it is.
 		diag.Code.Value = inert.Inline(ruleID(f))
 		res.Diagnostics = append(res.Diagnostics, diag)

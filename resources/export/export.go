@@ -47,6 +47,9 @@ func Render(format op.Format, d op.Dossier) (op.Document, error) {
 		err = op.Refuse(op.CodeArgumentInvalid, op.Do(op.Export{}, "Call again with format corrected.", "format"),
 			"format must be one of %s, not %q", strings.Join(format.Values(), ", "), format)
 	}
+	if len(d.Unserved) > 0 {
+		doc.Notes = append(doc.Notes, "Reviewers were not served these: "+strings.Join(d.Unserved, "; ")+".")
+	}
 	if len(d.Problems) > 0 {
 		doc.Notes = append(doc.Notes, fmt.Sprintf("The record was exported as it stands, but check reports errors: %d.", len(d.Problems)))
 	}
@@ -88,7 +91,8 @@ func identity(d op.Dossier, f *op.DossierFinding) string {
 // position returns a path inside the repository and a line from 1, which every
 // consumer demands of every finding.
 func position(f *op.DossierFinding) (file string, line int) {
-	if file = path.Clean(f.File); file == "." || !fs.ValidPath(file) {
+	file = path.Clean(f.File)
+	if file == "." || !fs.ValidPath(file) {
 		return registerPath, 1
 	}
 	return file, max(f.Line, 1)

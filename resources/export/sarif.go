@@ -49,7 +49,8 @@ func sarif(d op.Dossier, limit limits) (op.Document, error) {
 			doc.Notes = append(doc.Notes, fmt.Sprintf("GitHub shows only the %d most severe of these %d results.", limit.shown, keep))
 		}
 		var err error
-		if doc.Data, err = indented(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}); err != nil {
+		doc.Data, err = indented(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+		if err != nil {
 			return doc, err
 		}
 		load, err := limit.load(doc.Data)
@@ -104,19 +105,27 @@ func sarifRunOf(d op.Dossier, list []*op.DossierFinding) sarifRun {
 	}
 	run := sarifRun{Results: make([]sarifResult, len(list))}
 	run.Tool.Driver = driver
+	hashed := map[[3]string]bool{}
 	for i, f := range list {
 		run.Results[i] = sarifResultOf(d, f)
+		// GitHub warns of any hash but its own. Two results that shared one would be one alert, which is worse.
+		if alert := [3]string{ruleID(f), f.File, f.LineHash}; f.LineHash != "" && !hashed[alert] {
+			run.Results[i].Fingerprints.GitHub = f.LineHash
+			hashed[alert] = true
+		}
 		run.Results[i].RuleIndex, _ = slices.BinarySearch(ids, ruleID(f))
 	}
 	if d.Scope != nil {
-		run.Properties.Coverage, run.Properties.Scope = "partial", d.Scope
+		run.Properties.Coverage = "partial"
+		run.Properties.Scope = d.Scope
 	}
 	return run
 }
 
 func sarifRuleOf(d op.Dossier, id string, instances []*op.DossierFinding) sarifRule {
 	w := wordsOf(d.Lang)
-	short, full := id, w.class+id
+	short := id
+	full := w.class + id
 	if instances[0].Root == "" {
 		if i := slices.IndexFunc(d.Parts, func(b op.DossierBlock) bool { return b.ID == id }); i >= 0 {
 			short += ": " + d.Parts[i].Title
@@ -129,9 +138,11 @@ func sarifRuleOf(d op.Dossier, id string, instances []*op.DossierFinding) sarifR
 		guards = slices.Clone(d.Classes[i].Guards)
 	}
 	for _, f := range instances {
-		ids, guards = append(ids, f.ID), append(guards, f.Rule)
+		ids = append(ids, f.ID)
+		guards = append(guards, f.Rule)
 	}
-	if guards = distinct(guards); len(guards) > 0 {
+	guards = distinct(guards)
+	if len(guards) > 0 {
 		full += ". " + w.guardedBy + strings.Join(guards, ", ")
 	}
 	rule := sarifRule{
@@ -157,10 +168,15 @@ func sarifResultOf(d op.Dossier, f *op.DossierFinding) sarifResult {
 		res.Suppressions = []sarifSuppression{{"external", "accepted", inert.Inline(inert.Clip(f.DeferReason, maxParagraph))}}
 	}
 	res.Message = escaped(message(w, lead, f))
-	res.Fingerprints.GitHub, res.Fingerprints.Finetooth = identity(d, f), identity(d, f)
+	res.Fingerprints.GitHub = identity(d, f)
+	res.Fingerprints.Finetooth = identity(d, f)
 	file, line := position(f)
 	at := &res.Locations[0].Physical
-	at.Artifact.URI, at.Region.StartLine = uri(file), line
+	at.Artifact.URI = uri(file)
+	at.Region.StartLine = line
+	if f.Edit != nil {
+		res.Fixes = []sarifFix{sarifFixOf(f)}
+	}
 	return res
 }
 

@@ -112,6 +112,7 @@ func TestSARIFMeetsItsSchema(t *testing.T) {
 		t.Fatal(err)
 	}
 	logs := []string{string(cut.Data), render(t, op.FormatSARIF, op.Dossier{}), render(t, op.FormatSARIF, sample())}
+	logs = append(logs, render(t, op.FormatSARIF, suggesting()))
 	for _, s := range hostile {
 		logs = append(logs, render(t, op.FormatSARIF, poisoned(s)))
 	}

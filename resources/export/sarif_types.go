@@ -58,6 +58,7 @@ type sarifResult struct {
 	Properties   sarifProperties    `json:"properties"`
 	Locations    [1]sarifLocation   `json:"locations"`
 	Suppressions []sarifSuppression `json:"suppressions,omitzero"`
+	Fixes        []sarifFix         `json:"fixes,omitzero"`
 }
 
 type sarifProperties struct {

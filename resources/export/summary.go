@@ -127,10 +127,12 @@ func (p *page) findings(s section, status op.FindingStatus, detail func(*op.Doss
 }
 
 func (p *page) guards() {
-	roots, ids := map[string][]string{}, map[string][]string{}
+	roots := map[string][]string{}
+	ids := map[string][]string{}
 	for _, f := range p.Register {
 		if f.Rule != "" {
-			roots[f.Rule], ids[f.Rule] = append(roots[f.Rule], f.Root), append(ids[f.Rule], f.ID)
+			roots[f.Rule] = append(roots[f.Rule], f.Root)
+			ids[f.Rule] = append(ids[f.Rule], f.ID)
 		}
 	}
 	var rows [][]string

@@ -4,12 +4,14 @@ package report_test
 
 import (
 	"bufio"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,6 +29,8 @@ type tab struct {
 	replies          *bufio.Reader
 	calls            int
 	loaded           bool
+	// newest is the script context that was made last, and context the one that eval uses: 0 for the page's own.
+	newest, context int64
 }
 
 type params map[string]any
@@ -38,7 +42,13 @@ func open(tb testing.TB, d op.Dossier, width int) *tab {
 	if err := os.WriteFile(file, []byte(render(tb, d)), 0o600); err != nil {
 		tb.Fatal(err)
 	}
-	t := &tab{TB: tb, address: (&url.URL{Scheme: "file", Path: file}).String()}
+	return visit(tb, (&url.URL{Scheme: "file", Path: file}).String(), width)
+}
+
+// visit shows the page at an address, which may also ask for what lies below it.
+func visit(tb testing.TB, address string, width int) *tab {
+	tb.Helper()
+	t := &tab{TB: tb, address: address}
 	t.launch()
 	target := t.call("Target.createTarget", params{"url": "about:blank"}).Get("targetId").Str
 	t.session = t.call("Target.attachToTarget", params{"targetId": target, "flatten": true}).Get("sessionId").Str
@@ -53,7 +63,10 @@ func open(tb testing.TB, d op.Dossier, width int) *tab {
 func (t *tab) launch() {
 	args := []string{
 		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + t.TempDir(), "--no-first-run", "--disable-gpu", "--disable-quic",
-		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND",
+		"--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		// A frame in a process of its own would need a session of its own.
+		"--disable-features=IsolateSandboxedIframes",
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium does not start as root without it
@@ -113,10 +126,12 @@ func (t *tab) receive() gjson.Result {
 	switch m.Get("method").Str {
 	case "Page.loadEventFired":
 		t.loaded = true
+	case "Runtime.executionContextCreated":
+		t.newest = m.Get("params.context.id").Int()
 	case "Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded":
 		t.Errorf("the console shows %s", m.Get("params").Raw)
 	case "Network.requestWillBeSent":
-		if address := m.Get("params.request.url").Str; address != t.address {
+		if address := m.Get("params.request.url").Str; !strings.HasPrefix(address, t.address) {
 			t.Errorf("the page asked for %s", address)
 		}
 	}
@@ -143,7 +158,45 @@ func (t *tab) resize(width int) {
 func (t *tab) eval(expression string, args ...any) gjson.Result {
 	t.Helper()
 	expression = "new Promise(done => requestAnimationFrame(() => setTimeout(done))).then(() => " + fmt.Sprintf(expression, args...) + ")"
-	return t.call("Runtime.evaluate", params{"expression": expression, "awaitPromise": true, "returnByValue": true}).Get("result.value")
+	p := params{"expression": expression, "awaitPromise": true, "returnByValue": true}
+	if t.context != 0 {
+		p["contextId"] = t.context
+	}
+	return t.call("Runtime.evaluate", p).Get("result.value")
+}
+
+// await waits until an expression is true.
+func (t *tab) await(expression string, args ...any) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !t.eval("!!("+expression+")", args...).Bool(); {
+		if time.Now().After(deadline) {
+			t.Fatalf("never true: %s\n%s", fmt.Sprintf(expression, args...), t.eval("document.body.innerText").Str)
+		}
+	}
+}
+
+// photograph saves the whole page in each theme, if FINECOMB_SCREENSHOTS names a folder.
+func (t *tab) photograph(name string, setTheme func(theme string)) {
+	t.Helper()
+	folder := os.Getenv("FINECOMB_SCREENSHOTS")
+	if folder == "" {
+		return
+	}
+	size := t.eval("[innerWidth, document.body.scrollHeight]").Array()
+	t.call("Emulation.setDeviceMetricsOverride", params{"width": size[0].Int(), "height": size[1].Int(), "deviceScaleFactor": 1, "mobile": false})
+	for _, theme := range []string{"dark", "light"} {
+		setTheme(theme)
+		t.eval("0")
+		image, err := base64.StdEncoding.DecodeString(t.call("Page.captureScreenshot", params{}).Get("data").Str)
+		t.must(err)
+		t.must(os.WriteFile(filepath.Join(folder, name+"-"+theme+".png"), image, 0o644))
+	}
+	t.resize(int(size[0].Int()))
+}
+
+// prefer sets the theme of the system.
+func (t *tab) prefer(theme string) {
+	t.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": theme}}})
 }
 
 // click presses the mouse on the middle of an element.

@@ -44,6 +44,8 @@ type finding struct {
 	Unreviewed bool             `json:"unreviewed,omitzero"`
 	Proof      string           `json:"proof,omitzero"`
 	Claim      string           `json:"claim"`
+	// Tests are the files that reproduced the finding.
+	Tests []string `json:"tests,omitzero"`
 
 	Confidence op.Confidence `json:"confidence,omitzero"`
 	Scenario   string        `json:"scenario,omitzero"`
@@ -79,7 +81,8 @@ func newData(p page, lang language) (data, error) {
 	}
 	for i, f := range p.Ranked {
 		var err error
-		if d.Findings[i], err = newFinding(f); err != nil {
+		d.Findings[i], err = newFinding(f)
+		if err != nil {
 			return d, err
 		}
 	}
@@ -111,12 +114,18 @@ func newFinding(f *op.DossierFinding) (finding, error) {
 		Invariant: f.Invariant, Rejected: f.RejectReason, Deferred: f.DeferReason, Root: f.Root, Rule: f.Rule,
 		Commit: f.FixCommit, Original: f.DupOf, Report: f.Report, From: f.CodeFrom,
 	}
+	if f.Reproduction != nil {
+		for _, test := range f.Reproduction.Files {
+			out.Tests = append(out.Tests, test.Path)
+		}
+	}
 	if f.Rejection != nil {
 		out.Precedent = f.Rejection.ID
 	}
 	code := f.Code
 	if len(code) == 0 && f.Snippet != "" {
-		code, out.From = strings.Split(strings.TrimRight(f.Snippet, "\r\n"), "\n"), 0
+		code = strings.Split(strings.TrimRight(f.Snippet, "\r\n"), "\n")
+		out.From = 0
 	}
 	for _, line := range code {
 		out.Code = append(out.Code, inert.Clip(strings.TrimRight(line, "\r\n"), longestLine))

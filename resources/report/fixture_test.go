@@ -169,6 +169,7 @@ func filled(text string) op.Dossier {
 	var d op.Dossier
 	fill(reflect.ValueOf(&d).Elem(), text)
 	d.OK, d.Complete = false, false
+	d.Change = nil
 	for _, status := range []op.FindingStatus{op.Open, op.Deferred, op.Fixed} {
 		f := d.Register[0]
 		f.Status = status

@@ -20,9 +20,11 @@ type language struct {
 }
 
 func languageOf(tag string) (language, error) {
-	l, column := language{tag: "en", thousands: ",", point: "."}, 0
+	l := language{tag: "en", thousands: ",", point: "."}
+	column := 0
 	if tag == "ru" {
-		l, column = language{tag: "ru", thousands: "\u00a0", point: ","}, 1
+		l = language{tag: "ru", thousands: "\u00a0", point: ","}
+		column = 1
 	}
 	text, err := assets.ReadFile("assets/phrases.json")
 	if err != nil {
@@ -67,7 +69,8 @@ func (l language) term(kind string, value any) string {
 }
 
 func (l language) plural(n int) int {
-	last, teen := n%10, n%100/10 == 1
+	last := n % 10
+	teen := n%100/10 == 1
 	switch {
 	case n == 1, l.tag == "ru" && last == 1 && !teen:
 		return 0

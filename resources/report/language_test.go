@@ -1,6 +1,7 @@
 package report
 
 import (
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,12 +49,12 @@ func TestEveryPhraseExists(t *testing.T) {
 			keys = append(keys, kind+"."+value)
 		}
 	}
-	files, err := assets.ReadDir("assets")
+	files, err := fs.Glob(assets, "assets/*.*")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, file := range files {
-		text, err := join(file.Name())
+		text, err := assets.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
 		}

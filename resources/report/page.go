@@ -37,6 +37,10 @@ type tally struct {
 	Count    int
 }
 
+func tallies(c op.SeverityCounts) []tally {
+	return []tally{{op.Critical, c.Critical}, {op.High, c.High}, {op.Medium, c.Medium}, {op.Low, c.Low}}
+}
+
 type gap struct {
 	Path   string
 	Unread int
@@ -61,14 +65,12 @@ func (c cover) Reached() int { return c.Read + c.Claimed }
 
 func newPage(d op.Dossier) page {
 	p := page{
-		Dossier: d,
-		Cover:   cover{d.Lines, d.LinesRead, d.LinesClaimed},
-		Severities: []tally{
-			{op.Critical, d.Open.Critical}, {op.High, d.Open.High}, {op.Medium, d.Open.Medium}, {op.Low, d.Open.Low},
-		},
-		Units:  units(d),
-		Guards: guards(d),
-		Spent:  op.TotalSpend(d.Spend),
+		Dossier:    d,
+		Cover:      cover{d.Lines, d.LinesRead, d.LinesClaimed},
+		Severities: tallies(d.Open),
+		Units:      units(d),
+		Guards:     guards(d),
+		Spent:      op.TotalSpend(d.Spend),
 	}
 	p.rankFindings()
 	p.findGaps()
@@ -125,7 +127,8 @@ func (p *page) findGaps() {
 }
 
 func units(d op.Dossier) []unit {
-	all, byID := make([]unit, len(d.Parts)), map[string]*unit{}
+	all := make([]unit, len(d.Parts))
+	byID := map[string]*unit{}
 	for i, b := range d.Parts {
 		all[i] = unit{DossierBlock: b, Cover: cover{b.Lines, b.LinesRead, b.LinesClaimed}}
 		byID[b.ID] = &all[i]
@@ -149,7 +152,9 @@ func units(d op.Dossier) []unit {
 // guards returns the defect classes, and then a class without a root for each
 // guard that stands on findings outside them.
 func guards(d op.Dossier) []op.DefectClass {
-	classes, classed, byRule := slices.Clone(d.Classes), map[string]bool{}, map[string]int{}
+	classes := slices.Clone(d.Classes)
+	classed := map[string]bool{}
+	byRule := map[string]int{}
 	for _, c := range classes {
 		for _, instance := range c.Instances {
 			classed[instance.ID] = true
@@ -161,7 +166,8 @@ func guards(d op.Dossier) []op.DefectClass {
 		}
 		at, ok := byRule[f.Rule]
 		if !ok {
-			at, byRule[f.Rule] = len(classes), len(classes)
+			at = len(classes)
+			byRule[f.Rule] = len(classes)
 			classes = append(classes, op.DefectClass{Guards: []string{f.Rule}})
 		}
 		classes[at].Instances = append(classes[at].Instances, op.Instance{ID: f.ID})

@@ -1,8 +1,10 @@
-// Package report renders an audit as one HTML file that loads nothing.
+// Package report renders an audit, or a change review, as one HTML file that loads nothing.
 //
 // The answers that a maintainer wants first, the blocks and the short sections
 // are plain HTML. The map and the findings can number thousands, so they travel
 // as data and a script draws the part that is in view.
+//
+// A change review (change.go) is small, and all plain HTML. Its page is also an MCP App.
 package report
 
 import (
@@ -20,7 +22,11 @@ import (
 var assets embed.FS
 
 // HTML returns the report on d, in Russian if d.Lang is "ru" and else in English.
+// If d has a Change, it is the page of that review.
 func HTML(d op.Dossier) ([]byte, error) {
+	if d.Change != nil {
+		return renderChange("file", newChangePage(*d.Change, d.Version), "change/filter.js", "change/file.js")
+	}
 	out, err := render(d)
 	if err != nil {
 		return nil, fmt.Errorf("render the HTML report: %w", err)
@@ -31,10 +37,24 @@ func HTML(d op.Dossier) ([]byte, error) {
 // A document is a page with everything that is inlined in it.
 type document struct {
 	page
+	inlined
+	Data data
+}
+
+// inlined is a page's style and script, and the policy that admits them.
+type inlined struct {
 	Policy string
 	Style  template.CSS
 	Script template.JS
-	Data   data
+}
+
+func inline(styles, scripts []string) (inlined, error) {
+	style, err := join(styles...)
+	if err != nil {
+		return inlined{}, err
+	}
+	script, err := join(scripts...)
+	return inlined{Policy: policy(style, script), Style: template.CSS(style), Script: template.JS(script)}, err
 }
 
 func render(d op.Dossier) ([]byte, error) {
@@ -42,11 +62,8 @@ func render(d op.Dossier) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	style, err := join("base.css", "overview.css", "map.css", "lists.css")
-	if err != nil {
-		return nil, err
-	}
-	script, err := join("common.js", "treemap.js", "map.js", "findings.js")
+	styles := []string{"base.css", "overview.css", "map.css", "lists.css"}
+	code, err := inline(styles, []string{"common.js", "treemap.js", "map.js", "findings.js"})
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +72,9 @@ func render(d op.Dossier) ([]byte, error) {
 		return nil, err
 	}
 	d.Lang = lang.tag
-	doc := document{page: newPage(d), Policy: policy(style, script), Style: template.CSS(style), Script: template.JS(script)}
-	if doc.Data, err = newData(doc.page, lang); err != nil {
+	doc := document{page: newPage(d), inlined: code}
+	doc.Data, err = newData(doc.page, lang)
+	if err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer

@@ -1,5 +1,8 @@
 // Package wire turns op results into the JSON that tools and resources send:
 // free of nulls, with steps that name their repository, and cut to a size.
+//
+// Deprecated: This package serves finecomb itself, and was exported by mistake.
+// It keeps working, but other modules should not start to use it.
 package wire
 
 import (

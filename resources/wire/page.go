@@ -31,6 +31,8 @@ var ErrPastEnd = errors.New("the list ends before that page")
 
 // A Pager cuts results into pages. A result is a struct, and its entries are
 // those of its lists tagged page:"true", taken in order as one sequence.
+// A list tagged page:"uncounted" is paged with them, and is left out of the result's
+// total: that is for a list which a released result did not have.
 type Pager struct {
 	// Room is the most that a page may measure.
 	Room int
@@ -94,7 +96,8 @@ func (p Pager) fill(s sequence, from int, cut bool) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if room -= p.Size(append(entry, ',')); room < 0 {
+		room -= p.Size(append(entry, ','))
+		if room < 0 {
 			return i, nil
 		}
 	}
@@ -140,7 +143,8 @@ func encode(page reflect.Value, members []member) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if data = data[:len(data)-1]; len(data) > 1 {
+		data = data[:len(data)-1]
+		if len(data) > 1 {
 			data = append(data, ',')
 		}
 		data = fmt.Appendf(data, "%q:%s}", m.name, value)
@@ -153,14 +157,22 @@ type sequence struct {
 	result reflect.Value
 	lists  [][]int // field indexes
 	total  int
+	// counted is the total that the result shows.
+	counted int
 }
 
 func newSequence(result any) sequence {
 	s := sequence{result: reflect.ValueOf(result)}
 	for _, field := range reflect.VisibleFields(s.result.Type()) {
-		if field.Tag.Get("page") == "true" {
-			s.lists = append(s.lists, field.Index)
-			s.total += s.result.FieldByIndex(field.Index).Len()
+		tag := field.Tag.Get("page")
+		if tag == "" {
+			continue
+		}
+		length := s.result.FieldByIndex(field.Index).Len()
+		s.lists = append(s.lists, field.Index)
+		s.total += length
+		if tag != "uncounted" {
+			s.counted += length
 		}
 	}
 	return s
@@ -184,11 +196,12 @@ func (s sequence) window(from, end int, cut bool) reflect.Value {
 		list := page.FieldByIndex(index)
 		n := list.Len()
 		list.Set(list.Slice(min(max(from, 0), n), min(max(end, 0), n)))
-		from, end = from-n, end-n
+		from -= n
+		end -= n
 	}
 	if field := page.FieldByName("Page"); field.IsValid() {
 		if info, ok := reflect.TypeAssert[*op.Page](field.Addr()); ok {
-			info.Total = s.total
+			info.Total = s.counted
 			if !cut {
 				info.Rest = nil
 			}

@@ -61,6 +61,7 @@ function body(f) {
   return el("div", { class: "body" },
     f.unreviewed && el("p", { class: "warning" }, say("finding.unreviewed")),
     f.status === "fixed" && el("p", { class: "plain" }, f.proof ? [say("finding.proven"), " ", code(f.proof)] : say("finding.asserted")),
+    f.tests && el("p", { class: "plain" }, say("finding.reproduced"), " ", code(f.tests.join(", "))),
     f.code && listing(f),
     ["scenario", "invariant", "fix", "rejected", "deferred"].map(part),
     f.verdicts && [el("h3", {}, say("finding.verdicts")), f.verdicts.map(verdict)],
