@@ -45,6 +45,7 @@ func TestALongCheckReportsHoldsNoLockAndCanBeCancelled(t *testing.T) {
 }
 
 func TestACheckHasATimeLimitAndACappedLog(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	dir := newRepo(t)
 	writeFile(t, dir, ".finecomb/config.json", shellCheck("yes", `, "timeout_seconds": 0.2`))
@@ -67,6 +68,7 @@ func TestOnlyTheConfigurationNamesPrograms(t *testing.T) {
 }
 
 func TestNoCheckRunsOnAPullRequest(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	writeFile(t, r.repo, ".finecomb/config.json", shellCheck("true", ""))
 	a := connect(t, server.Options{Repos: []string{r.repo}, Getenv: r.hub.Getenv, AllowExec: true})
@@ -79,5 +81,7 @@ func TestNoCheckRunsOnAPullRequest(t *testing.T) {
 	run := opened.Get("run").Str
 	verifier := a.do(op.PromptForRole{Role: op.RoleVerify, Run: run}).Get("assignments.0.assignment").Str
 	a.refusal("run_checks", op.RunChecks{Assignment: verifier}, op.CodeExecUntrusted)
+	test := []op.TestFile{{Path: "tests/rows.txt", Text: "1"}}
+	a.refusal("prove_finding", op.ProveFinding{Assignment: verifier, ID: run + "-1", Check: "test", Files: test}, op.CodeExecUntrusted)
 	a.do(op.Abandon{Run: run, Reason: "Done."})
 }

@@ -10,6 +10,7 @@ import (
 )
 
 func TestServersSharingACheckoutLoseNoWrite(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	dir := newRepo(t)
 	lead := connect(t, in(dir))

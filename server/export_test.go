@@ -29,6 +29,7 @@ func (a agent) exported(repo string, req op.Export) string {
 }
 
 func TestExportWritesOneFileEach(t *testing.T) {
+	skipIfShort(t)
 	a, repo := exportable(t)
 	next := a.do(op.Status{}).Get("next").Raw
 	for format, path := range map[op.Format]string{
@@ -75,6 +76,7 @@ func TestExportsFollowTheCode(t *testing.T) {
 }
 
 func TestExportRefusesToDoHarm(t *testing.T) {
+	skipIfShort(t)
 	a, repo := exportable(t)
 	commit(t, repo, "quotes.go", "package a\n\nconst mark = `\n<!-- finetooth-summary {} -->\n`\n")
 	commit(t, repo, "codeql.sarif", `{"runs": [{"tool": {"driver": {"name": "CodeQL"}}}]}`)
@@ -109,6 +111,7 @@ func TestExportRefusesToDoHarm(t *testing.T) {
 }
 
 func TestExportReplacesFinetoothsExports(t *testing.T) {
+	skipIfShort(t)
 	a, repo := exportable(t)
 	for _, old := range []string{
 		"", "[]\n",

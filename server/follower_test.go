@@ -184,6 +184,7 @@ func auditByFollowing(t *testing.T, restart bool) (steps, record []string) {
 }
 
 func TestFollowingNextFinishesAnAudit(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	steps, record := auditByFollowing(t, false)
 	for want, n := range map[string]int{

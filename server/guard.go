@@ -67,7 +67,8 @@ func (g guard) admit(role op.Role, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch granted, valid := g.grant(r); {
 		case !g.knows(hostName(r.Host)):
-			http.Error(w, fmt.Sprintf("this server does not go by the name %q; start it with --allow-host if it should", hostName(r.Host)), http.StatusForbidden)
+			http.Error(w, fmt.Sprintf("this server does not go by the name %q; start it with --allow-host if it should",
+				hostName(r.Host)), http.StatusForbidden)
 		case foreign(r):
 			http.Error(w, fmt.Sprintf("pages from %q may not use this server", r.Header.Get("Origin")), http.StatusForbidden)
 		case !valid:
@@ -90,7 +91,8 @@ func (g guard) grant(r *http.Request) (role op.Role, valid bool) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return "", false
 	}
-	if token = strings.TrimSpace(token); sameSecret(token, g.token) {
+	token = strings.TrimSpace(token)
+	if sameSecret(token, g.token) {
 		return "", true
 	}
 	name, _, _ := strings.Cut(token, ".")
@@ -99,7 +101,8 @@ func (g guard) grant(r *http.Request) (role op.Role, valid bool) {
 
 // sameSecret takes a time that tells nothing of either, not even its length.
 func sameSecret(a, b string) bool {
-	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	x := sha256.Sum256([]byte(a))
+	y := sha256.Sum256([]byte(b))
 	return hmac.Equal(x[:], y[:])
 }
 

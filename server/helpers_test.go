@@ -21,17 +21,6 @@ import (
 	"github.com/finecomb/finecomb/tools"
 )
 
-func TestMain(m *testing.M) {
-	for _, v := range os.Environ() {
-		if name, _, _ := strings.Cut(v, "="); strings.HasPrefix(name, "GIT_") {
-			os.Unsetenv(name)
-		}
-	}
-	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	os.Exit(m.Run())
-}
-
 // generations are the protocol's two: with a handshake, and without.
 var generations = []string{mcp.ProtocolVersion20250618, mcp.ProtocolVersion20260728}
 
@@ -44,10 +33,21 @@ func must[T any](value T, err error) T {
 
 func tempDir(t *testing.T) string { return must(filepath.EvalSymlinks(t.TempDir())) }
 
+// gitEnv is for the git commands of the tests, not those of the server. It spares
+// each repository the sample hooks, and each commit a process for maintenance.
+var gitEnv = []string{
+	"GIT_CONFIG_NOSYSTEM=1",
+	"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com",
+	"GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com",
+	"GIT_TEMPLATE_DIR=",
+	"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=maintenance.auto", "GIT_CONFIG_VALUE_0=false",
+}
+
 func git(t *testing.T, dir string, args ...string) string {
 	t.Helper()
-	args = append([]string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)
-	out, err := exec.CommandContext(t.Context(), "git", args...).CombinedOutput()
+	cmd := exec.CommandContext(t.Context(), "git", append([]string{"-C", dir}, args...)...)
+	cmd.Env = append(cmd.Environ(), gitEnv...)
+	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("git %q: %v\n%s", args, err, out)
 	}

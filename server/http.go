@@ -56,7 +56,8 @@ type Listener struct {
 
 // Listen opens the address. The caller must then call Serve.
 func Listen(opts Options, web HTTPOptions) (*Listener, error) {
-	if web.Idle = cmp.Or(web.Idle, DefaultIdle); web.Idle < time.Millisecond {
+	web.Idle = cmp.Or(web.Idle, DefaultIdle)
+	if web.Idle < time.Millisecond {
 		return nil, fmt.Errorf("an idle time of %v is too short", web.Idle)
 	}
 	servers, err := serversByRole(opts)
@@ -68,10 +69,12 @@ func Listen(opts Options, web HTTPOptions) (*Listener, error) {
 		return nil, fmt.Errorf("%w; give an address such as 127.0.0.1:8080", err)
 	}
 	l := &Listener{web: web, role: opts.Role, servers: servers, log: servers[opts.Role].log}
-	if l.guard, err = newGuard(web, addr.IP.IsLoopback()); err != nil {
+	l.guard, err = newGuard(web, addr.IP.IsLoopback())
+	if err != nil {
 		return nil, err
 	}
-	if l.socket, err = net.ListenTCP("tcp", addr); err != nil {
+	l.socket, err = net.ListenTCP("tcp", addr)
+	if err != nil {
 		return nil, err
 	}
 	if web.Certificate == nil && !addr.IP.IsLoopback() {
@@ -95,7 +98,9 @@ func serversByRole(opts Options) (map[op.Role]*Server, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.remote, s.running, s.peers = true, running, servers
+		s.remote = true
+		s.running = running
+		s.peers = servers
 		servers[opts.Role] = s
 	}
 	return servers, nil

@@ -165,6 +165,7 @@ func TestAnHTTPClientCannotChooseTheRepository(t *testing.T) {
 }
 
 func TestBadBodies(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := listen(t, server.Options{}, server.HTTPOptions{})
 	_, messages := s.openStream("/sse")
@@ -189,6 +190,7 @@ func TestBadBodies(t *testing.T) {
 }
 
 func TestSilentConnectionsAreClosedButStreamsAreNot(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := listen(t, server.Options{}, server.HTTPOptions{Idle: time.Second})
 	events, _ := s.openStream("/sse")
@@ -215,6 +217,7 @@ func TestSilentConnectionsAreClosedButStreamsAreNot(t *testing.T) {
 }
 
 func TestAClientThatStopsReadingIsDropped(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := listen(t, server.Options{}, server.HTTPOptions{Idle: time.Second})
 	_, messages := s.openStream("/sse")
@@ -250,6 +253,7 @@ func TestShutdownAnswersTheCallsAtWork(t *testing.T) {
 }
 
 func TestShutdownCancelsACallThatGoesOn(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := listen(t, server.Options{}, server.HTTPOptions{Idle: time.Second})
 	running := make(chan struct{})

@@ -27,6 +27,7 @@ func (c checkout) commitAll() string {
 }
 
 func TestASubmoduleIsNamedWhereItIsLeftOut(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	c := serveCheckout(t, newShop(t))
 	c.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", newRepo(t), "lib")
@@ -49,6 +50,7 @@ func TestASubmoduleIsNamedWhereItIsLeftOut(t *testing.T) {
 }
 
 func TestASparseCheckoutCannotHideTheRecord(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	c, _ := hunted(t)
 	whole := c.do(op.Coverage{}).Raw
@@ -65,6 +67,7 @@ func TestASparseCheckoutCannotHideTheRecord(t *testing.T) {
 }
 
 func TestAFixIsNotReviewedWithoutItsDiff(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	origin, finding := hunted(t)
 	origin.replace("calc.txt", "20", "twenty")
@@ -86,6 +89,7 @@ func TestAFixIsNotReviewedWithoutItsDiff(t *testing.T) {
 }
 
 func TestAPartialCloneSaysWhatItLacks(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	c := serveCheckout(t, cloneOf(t, newShop(t), "--filter=blob:none", "--sparse"))
 	c.refusal("inventory", "{}", op.CodeSourceGone, "api/pay.txt", "not in this clone")
@@ -94,6 +98,7 @@ func TestAPartialCloneSaysWhatItLacks(t *testing.T) {
 }
 
 func TestAShallowCloneBlamesNothingOnItsOldestCommit(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	origin := newShop(t)
 	git(t, origin, "branch", "--force", "main", "topic")
@@ -108,6 +113,7 @@ func TestAShallowCloneBlamesNothingOnItsOldestCommit(t *testing.T) {
 }
 
 func TestFilesInConflictAreReadAsTheyStand(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	c := serveCheckout(t, newShop(t))
 	c.git("switch", "--quiet", "main")
@@ -144,6 +150,7 @@ func TestARepositoryWithoutACommit(t *testing.T) {
 }
 
 func TestAFilteredFileIsNotServedAsItsPointer(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	c := serveCheckout(t, newShop(t))
 	c.git("config", "filter.pointer.clean", "git hash-object --stdin")

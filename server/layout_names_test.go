@@ -77,6 +77,7 @@ func sameNames(t *testing.T, what string, got gjson.Result, want []string) {
 }
 
 func TestAuditOfOddNames(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	c, names := withOddNames(t)
 	c.do(op.Setup{Invariants: "None.", ReadableLines: 2})
@@ -126,6 +127,7 @@ func TestAuditOfOddNames(t *testing.T) {
 }
 
 func TestChangeReviewOfOddNames(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	c, names := withOddNames(t)
 	c.git("switch", "--quiet", "--create", "topic")

@@ -17,18 +17,18 @@ import (
 // stops root from writing, so root runs the test again in a child that gives up its rights.
 func withoutPrivileges(t *testing.T) bool {
 	t.Helper()
-	const marker, nobody = "FINECOMB_TEST_DROP_ROOT", 65534
+	const nobody = 65534
 	switch {
 	case os.Geteuid() != 0:
 		return true
-	case os.Getenv(marker) != "":
+	case os.Getenv(dropRoot) != "":
 		if err := syscall.Setuid(nobody); err != nil {
 			t.Skipf("root cannot become another user here: %v", err)
 		}
 		return true
 	}
 	child := exec.CommandContext(t.Context(), must(os.Executable()), "-test.v", "-test.run=^"+t.Name()+"$")
-	child.Dir, child.Env = "/", append(os.Environ(), marker+"=1", "HOME=/nonexistent", "XDG_CONFIG_HOME=", "TMPDIR=/tmp")
+	child.Dir, child.Env = "/", append(os.Environ(), dropRoot+"=1", "HOME=/nonexistent", "XDG_CONFIG_HOME=", "TMPDIR=/tmp")
 	out, err := child.CombinedOutput()
 	if t.Logf("%s", out); err != nil {
 		t.Error(err)
@@ -52,6 +52,7 @@ func freeze(t *testing.T, dir string) {
 }
 
 func TestAReadOnlyCheckout(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	if !withoutPrivileges(t) {
 		return

@@ -114,6 +114,7 @@ var layouts = map[string]func(t *testing.T) string{
 }
 
 func TestEveryLayoutAnswersAsAPlainRepository(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	plain := sync.OnceValue(func() []string { return serveCheckout(t, newShop(t)).answers() })
 	for _, fact := range []string{"-20\tpay 20\n+20\tpay twice\n", `"outcome":"findings"`, "12\tpage 12\n", "+1\tfixed pay 1\n", `"complete":true`, `"lines":"25"`} {

@@ -60,7 +60,8 @@ func (o *outline) add(chunk []byte) {
 		case o.escaped:
 			o.escaped = false
 		case o.inString:
-			o.escaped, o.inString = c == '\\', c != '"'
+			o.escaped = c == '\\'
+			o.inString = c != '"'
 		case c == '"':
 			o.inString = true
 		case c == '{' || c == '[':

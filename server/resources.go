@@ -57,7 +57,8 @@ func (s *Server) listResources(ctx context.Context, _ any, req *mcp.ListResource
 	from := 0
 	if req.Params.Cursor != "" {
 		digits, _ := base64.StdEncoding.DecodeString(string(req.Params.Cursor))
-		if from, _ = strconv.Atoi(string(digits)); from <= 0 {
+		from, _ = strconv.Atoi(string(digits))
+		if from <= 0 {
 			return
 		}
 	}

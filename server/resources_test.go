@@ -120,6 +120,7 @@ func TestBadURIsSayWhy(t *testing.T) {
 }
 
 func TestLongResourcesComeInPages(t *testing.T) {
+	skipIfShort(t)
 	const n = 150
 	opts := server.Options{Repos: []string{newRepo(t)}, PageBytes: op.MinPageBytes, Version: strings.Repeat("v", 60)}
 	a := connect(t, opts)

@@ -4,22 +4,28 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/finecomb/finecomb/internal/gitlabtest"
 	"github.com/finecomb/finecomb/server"
 	"github.com/finecomb/finecomb/state/githubtest"
 	"github.com/finecomb/finecomb/state/op"
 )
 
-// A reviewRig is a pull request on a stand-in for GitHub, and a clone on its
+// A reviewRig is a pull request on a stand-in for a forge, and a clone on its
 // branch. The change puts "twenty" for line 20 of calc.txt, and removes line 38.
 type reviewRig struct {
 	agent
+	forge standIn
+	// One of these is that stand-in, for the tests that are about one forge.
 	hub  *githubtest.Server
+	lab  *gitlabtest.Server
 	repo string
 }
 
@@ -31,13 +37,17 @@ func reviewCalc(replacements ...string) string {
 
 func newReviewRig(t *testing.T) reviewRig {
 	t.Parallel()
-	r := reviewRig{agent: agent{t: t}, hub: githubtest.New(t), repo: newRepo(t)}
-	git(t, r.repo, "remote", "add", "origin", r.hub.CloneURL)
+	return newSerialReviewRig(t)
+}
+
+func newSerialReviewRig(t *testing.T) reviewRig {
+	r := reviewRig{agent: agent{t: t}, repo: newRepo(t)}.withStandIn()
+	git(t, r.repo, "remote", "add", "origin", r.forge.cloneURL())
 	git(t, r.repo, "switch", "--quiet", "--create", "topic")
 	commit(t, r.repo, "calc.txt", reviewCalc())
 	r.push("main", "topic")
-	r.hub.OpenPull("main", "topic", "Spell a number", "", "author")
-	return r.with(r.hub.Getenv)
+	r.forge.OpenPull("main", "topic", "Spell a number", "", "author")
+	return r.withToken(githubtest.Token)
 }
 
 // with connects to a new server, which has another environment.
@@ -47,7 +57,7 @@ func (r reviewRig) with(getenv func(string) string) reviewRig {
 }
 
 func (r reviewRig) withToken(token string) reviewRig {
-	return r.with(reviewEnv{"GH_TOKEN": token, "GITHUB_API_URL": r.hub.APIURL}.get)
+	return r.with(r.forge.env(token).get)
 }
 
 type reviewEnv map[string]string
@@ -55,7 +65,7 @@ type reviewEnv map[string]string
 func (e reviewEnv) get(name string) string { return e[name] }
 
 func (r reviewRig) push(branches ...string) {
-	git(r.t, r.repo, append([]string{"push", "--quiet", "--force", r.hub.Dir}, branches...)...)
+	git(r.t, r.repo, append([]string{"push", "--quiet", "--force", r.forge.dir()}, branches...)...)
 }
 
 // reviewRequest asks for the smallest panel that can agree: two reviewers.
@@ -66,7 +76,8 @@ func reviewRequest() op.OpenChange {
 // A reviewClaim is a finding, who files it, and what becomes of it.
 type reviewClaim struct {
 	op.ReportedFinding
-	lens  op.Lens
+	lens op.Lens
+	// score also stands for a verdict: from 75 on confirmed, and below that plausible.
 	score int
 	// prior is the prior-findings reviewer's verdict on the thread that it is from.
 	prior op.PriorConcern
@@ -123,7 +134,7 @@ func (p *reviewPanel) follow(res gjson.Result) gjson.Result {
 	p.t.Helper()
 	for range 30 {
 		switch step := res.Get("next.0"); {
-		case step.Get("actor").Str == "worker":
+		case step.Get("arguments.assignment").Exists():
 			res = p.work(step.Get("arguments.assignment").Str)
 		case step.Get("tool").Str == "finish_change":
 			return p.do(op.FinishChange{Run: step.Get("arguments.run").Str, Summary: "Spells out a number."})
@@ -179,31 +190,45 @@ func (p *reviewPanel) verify(id, run, brief string) {
 	p.t.Helper()
 	judged := op.JudgeFindings{Assignment: id}
 	for _, f := range p.do(op.ListFindings{Run: run, Full: true}).Get("findings").Array() {
-		if finding := f.Get("id").Str; !f.Get("score").Exists() && strings.Contains(brief, finding) {
+		if finding := f.Get("id").Str; !f.Get("score").Exists() && !f.Get("verdict").Exists() && strings.Contains(brief, finding) {
 			score, planned := p.scores[finding]
 			if !planned {
 				score = 90
 			}
-			judged.Verdicts = append(judged.Verdicts, op.Judgement{ID: finding, Score: &score, Evidence: "Read the line."})
+			verdict := op.RulingConfirmed
+			if score < 75 {
+				verdict = op.RulingPlausible
+			}
+			judged.Verdicts = append(judged.Verdicts, op.Judgement{ID: finding, Score: &score, Verdict: verdict, Evidence: "Read the line."})
 		}
 	}
 	p.do(judged)
 }
 
-// post takes the step after finish_change, and returns what GitHub got last.
+// post takes the step after finish_change, and returns what the forge got last.
 func (r reviewRig) post(finished gjson.Result) githubtest.Review {
 	r.t.Helper()
 	return r.recorded(r.take(finished.Get("next.0")))
 }
 
-// recorded checks that a result tells exactly what GitHub got last, and returns that.
+// hiddenText matches what a review keeps for later reviews, which no reader sees and no result has.
+var hiddenText = regexp.MustCompile(`<!-- finecomb (record|finding) [^<>]* -->\n+`)
+
+var suggestionFence = regexp.MustCompile("\n\n```+suggestion\n")
+
+// recorded checks that a result tells exactly what the forge got last, and returns that. Both leave out the hiddenText.
 func (r reviewRig) recorded(res gjson.Result) githubtest.Review {
 	r.t.Helper()
-	all := r.hub.Posted(reviewPull)
+	all := r.forge.Posted(reviewPull)
 	if len(all) == 0 {
 		r.t.Fatalf("nothing was posted: %s", res)
 	}
 	got := all[len(all)-1]
+	got.Body = hiddenText.ReplaceAllString(got.Body, "")
+	got.Comments = slices.Clone(got.Comments)
+	for i, c := range got.Comments {
+		got.Comments[i].Body = hiddenText.ReplaceAllString(c.Body, "")
+	}
 	outcome := map[string]string{"APPROVE": "approved", "COMMENT": "commented"}[got.Event]
 	r.want(res, "[review_url,outcome,event,review.commit,next]", reviewJSON(got.URL, outcome, got.Event, got.CommitID, []string{}))
 	comments := res.Get("comments").Array()
@@ -211,7 +236,8 @@ func (r reviewRig) recorded(res gjson.Result) githubtest.Review {
 		r.t.Fatalf("recorded %s\nposted %+v", res, got)
 	}
 	for i, c := range got.Comments {
-		if recorded := comments[i]; recorded.Get("body").Str != c.Body || recorded.Get("line").Int() != int64(c.Line) {
+		recorded := comments[i]
+		if recorded.Get("body").Str != suggestionFence.Split(c.Body, 2)[0] || recorded.Get("line").Int() != int64(c.Line) {
 			r.t.Errorf("recorded %s\nposted %+v", recorded, c)
 		}
 	}
@@ -250,10 +276,12 @@ func (r reviewRig) wantAnchors(review githubtest.Review, want string) {
 
 func (r reviewRig) wantPosted(n int) {
 	r.t.Helper()
-	if got := len(r.hub.Posted(reviewPull)); got != n {
+	if got := len(r.forge.Posted(reviewPull)); got != n {
 		r.t.Errorf("%d reviews were posted; want %d", got, n)
 	}
 }
+
+var anyToken = regexp.MustCompile(githubtest.Token + "|" + gitlabtest.Token)
 
 // wantNoTrace checks that no ref or worktree is left, and that no file has the token.
 func (r reviewRig) wantNoTrace() {
@@ -262,7 +290,7 @@ func (r reviewRig) wantNoTrace() {
 		r.t.Errorf("left behind:\n%s\n%s", refs, trees)
 	}
 	err := filepath.WalkDir(r.repo, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.Type().IsRegular() && strings.Contains(string(must(os.ReadFile(path))), githubtest.Token) {
+		if err == nil && d.Type().IsRegular() && anyToken.Match(must(os.ReadFile(path))) {
 			r.t.Errorf("%s holds the token", path)
 		}
 		return err

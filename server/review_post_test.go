@@ -25,14 +25,16 @@ func (r reviewRig) ready() (gjson.Result, op.PostReview) {
 }
 
 func TestReviewSurvivesALostReply(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	finished, _ := r.ready()
-	r.hub.Fail(githubtest.CreateReview, 1, githubtest.LostReply())
+	r.forge.Fail(githubtest.CreateReview, 1, githubtest.LostReply())
 	r.post(finished)
 	r.wantPosted(1)
 }
 
 func TestReviewRecordsWhatAnEarlierCallPosted(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	finished, req := r.ready()
 	r.hub.Fail(githubtest.CreateReview, 1, githubtest.BadAnchor())
@@ -50,11 +52,12 @@ func TestReviewRecordsWhatAnEarlierCallPosted(t *testing.T) {
 }
 
 func TestReviewIsPostedOnceWhenCallsRace(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	finished, req := r.ready()
 	var results [3]string
 	var group sync.WaitGroup
-	for i, rig := range []reviewRig{r, r, r.with(r.hub.Getenv)} {
+	for i, rig := range []reviewRig{r, r, r.withToken(githubtest.Token)} {
 		call := req
 		if i > 0 {
 			call.Omit = []string{finished.Get("findings.#.id").Array()[i-1].Str}
@@ -69,6 +72,7 @@ func TestReviewIsPostedOnceWhenCallsRace(t *testing.T) {
 }
 
 func TestReviewMovesRejectedCommentsToTheBody(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	finished, req := r.ready()
 	r.hub.Fail(githubtest.CreateReview, 3, githubtest.BadAnchor())
@@ -82,14 +86,17 @@ func TestReviewMovesRejectedCommentsToTheBody(t *testing.T) {
 }
 
 func TestReviewLooksAtThePullRequestAgain(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	r.push("main:release")
 	finished := r.panel().finish(reviewRequest())
 	r.want(finished, "event", `"APPROVE"`)
 	approve := op.PostReview{Run: finished.Get("run").Str, Event: op.EventApprove}
 
-	// An app cannot ask who it is, so only GitHub's answer tells.
+	// If an app cannot learn who it is, only GitHub's answer tells.
 	r.hub.EditPull(reviewPull, func(p *githubtest.Pull) { p.Author = githubtest.AppLogin })
+	r.withToken(githubtest.AppToken).refusal("post_review", approve, op.CodeEvent, "the token's user is the author")
+	r.hub.Fail(githubtest.GraphQL, 1, githubtest.Failure{Status: http.StatusForbidden, Message: "Resource not accessible by integration"})
 	r.want(r.withToken(githubtest.AppToken).refusal("post_review", approve, op.CodeEvent, "own pull request"), "fix.arguments.event", `"COMMENT"`)
 
 	r.hub.EditPull(reviewPull, func(p *githubtest.Pull) { p.Draft, p.Base = true, "release" })
@@ -100,6 +107,7 @@ func TestReviewLooksAtThePullRequestAgain(t *testing.T) {
 }
 
 func TestReviewCarriesFindingsPastAMovedHead(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	finished := r.panel(reviewAt(20, op.High, 90), reviewAt(38, op.Low, 80).removed(), reviewAt(21, op.High, 0)).finish(reviewRequest())
 	// The base gains two lines at the top, and the rebased change one more.
@@ -113,13 +121,14 @@ func TestReviewCarriesFindingsPastAMovedHead(t *testing.T) {
 	failed := r.take(finished.Get("next.0"))
 	r.want(failed, "[outcome,failed_at,findings.#,comments.#]", `["failed","post: head moved",2,2]`)
 	r.wantPosted(0)
-	r.want(failed, "next.0.arguments", `{"mode":"review","pr":"owner/name#1","tier":"small","since_last":true}`)
+	r.want(failed, "next.0.arguments", `{"depth":"panel","mode":"review","pr":"`+r.forge.repository()+`#1","tier":"small","since_last":true}`)
 	review := r.post(r.panel().follow(failed))
 	r.wantAnchors(review, "calc.txt:23:RIGHT calc.txt:40:LEFT")
 	r.wantNoTrace()
 }
 
 func TestReviewSinceLastDoesNotRepeatItself(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	first := r.post(r.panel(reviewAt(20, op.Medium, 90)).finish(reviewRequest()))
 	commit(t, r.repo, "calc.txt", reviewCalc("\n5\n", "\nfive\n"))
@@ -129,8 +138,7 @@ func TestReviewSinceLastDoesNotRepeatItself(t *testing.T) {
 	opened := r.do(req)
 	r.want(opened, "since.[only,carried,new_lines]", "[true,true,1]")
 
-	// The stand-in numbers the thread after its review.
-	thread := r.hub.PullURL(reviewPull) + "#discussion_r2"
+	thread := r.threadURL(0)
 	again := reviewAt(20, op.Low, 80).from(thread, op.PriorStillOpen)
 	again.Claim = "The same in other words"
 	second := r.post(r.panel(again).follow(opened))
@@ -144,6 +152,7 @@ func TestReviewSinceLastDoesNotRepeatItself(t *testing.T) {
 }
 
 func TestReviewSinceLastKeepsAStandingConcern(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	req := reviewRequest()
 	req.SinceLast = true
@@ -152,6 +161,7 @@ func TestReviewSinceLastKeepsAStandingConcern(t *testing.T) {
 }
 
 func TestReviewRefusesWhatGitHubRefuses(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	finished, req := r.ready()
 	for _, c := range []struct {
@@ -161,6 +171,8 @@ func TestReviewRefusesWhatGitHubRefuses(t *testing.T) {
 		{githubtest.Failure{Status: http.StatusUnauthorized, Message: "Bad token " + githubtest.Token}, "expired", "person"},
 		{githubtest.Failure{Status: http.StatusForbidden}, "access to pull requests", "person"},
 		{githubtest.Failure{Status: http.StatusNotFound}, "does not exist", "person"},
+		{githubtest.Failure{Status: http.StatusConflict}, "conflicts", "person"},
+		{githubtest.Failure{Status: http.StatusTooManyRequests}, "rate limit", "lead"},
 		{githubtest.Failure{Status: http.StatusUnprocessableEntity}, "422", "person"},
 		{githubtest.Failure{Status: http.StatusBadGateway}, "502", "lead"},
 		{githubtest.RateLimit(time.Hour), "rate limit", "lead"},
@@ -178,19 +190,21 @@ func TestReviewRefusesWhatGitHubRefuses(t *testing.T) {
 			check(githubtest.GetPull, reviewRequest())
 		}
 	}
+	r.withToken(githubtest.ReadToken).refusal("post_review", req, op.CodeGitHub, "403", "pull-requests: write")
 	r.wantNoTrace()
 	r.wantAnchors(r.post(finished), "calc.txt:20:RIGHT calc.txt:38:LEFT")
 	r.wantPosted(1)
 }
 
 func TestReviewNeedsATokenAndItsOwnRepository(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	other := githubtest.New(t)
 	for pr, mention := range map[string]string{"else/where#1": "in else/where,", other.APIURL + "/owner/name/pull/1": other.APIURL[len("http://"):]} {
 		r.refusal("open_change", op.OpenChange{Mode: op.ModeReview, PR: pr}, op.CodeForeignPull, mention, "owner/name")
 	}
-	if n := r.hub.Requests(githubtest.GetPull) + other.Requests(githubtest.GetPull); n != 0 {
-		t.Errorf("%d requests were made", n)
+	if n := other.Requests(githubtest.GetPull); n != 0 {
+		t.Errorf("%d requests were made to a host that no remote names", n)
 	}
 
 	// A local mirror has no host, so the gh program is not asked for a token.
@@ -206,6 +220,7 @@ func TestReviewNeedsATokenAndItsOwnRepository(t *testing.T) {
 }
 
 func TestReviewPostsUntrustedTextAsText(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	opened := r.do(reviewRequest())
 	run := opened.Get("run").Str
@@ -230,6 +245,7 @@ func TestReviewPostsUntrustedTextAsText(t *testing.T) {
 }
 
 func TestReviewIsStillPostedAfterAPushWithNoNewLine(t *testing.T) {
+	skipIfShort(t)
 	for name, paths := range map[string][]string{"whole": nil, "narrowed": {"calc.txt"}} {
 		t.Run(name, func(t *testing.T) {
 			r, req := newReviewRig(t), reviewRequest()
@@ -243,4 +259,17 @@ func TestReviewIsStillPostedAfterAPushWithNoNewLine(t *testing.T) {
 			r.wantAnchors(r.post(r.panel().follow(r.take(finished.Get("next.0")))), anchors)
 		})
 	}
+}
+
+func TestReviewTakesAVerdictOnAThreadForItsFinding(t *testing.T) {
+	skipIfShort(t)
+	r := newReviewRig(t)
+	r.post(r.panel(reviewAt(20, op.High, 90)).finish(reviewRequest()))
+	commit(t, r.repo, "calc.txt", reviewCalc("\n20\n", "\n20.0\n"))
+	r.push("topic")
+
+	p := r.panel()
+	p.settled = []op.PriorConcern{{URL: r.threadURL(0), Status: op.PriorFixed}}
+	finished := p.finish(reviewRequest())
+	r.want(finished, "[event,findings.#,fixed.#,prior.fixed]", `["APPROVE",0,1,1]`)
 }

@@ -12,13 +12,13 @@ import (
 
 func TestReviewFollowsNextToOnePostedReview(t *testing.T) {
 	r := newReviewRig(t)
-	r.hub.EditPull(reviewPull, func(p *githubtest.Pull) { p.Body = "For PAY-7." })
+	r.forge.EditPull(reviewPull, func(p *githubtest.Pull) { p.Body = "For PAY-7." })
 	p := r.panel(reviewAt(20, op.High, 90), reviewAt(2, op.Medium, 80), reviewAt(38, op.Low, 80).removed())
-	finished := p.finish(op.OpenChange{Mode: op.ModeReview, PR: r.hub.PullURL(reviewPull), Tier: op.TierSmall})
+	finished := p.finish(op.OpenChange{Mode: op.ModeReview, PR: r.forge.PullURL(reviewPull), Tier: op.TierSmall})
 	r.wantPosted(0)
 	head := git(t, r.repo, "rev-parse", "topic")
 	r.want(finished, "[mode,source,repo,head_sha,files_changed,outcome,headline,ticket.status]",
-		reviewJSON("review", "pr-head", "owner/name", head, 1, "Entry twenty is wrong in calc.txt.", "ok"))
+		reviewJSON("review", "pr-head", r.forge.repository(), head, 1, "Entry twenty is wrong in calc.txt.", "ok"))
 
 	review := r.post(finished)
 	r.wantAnchors(review, "calc.txt:20:RIGHT calc.txt:38:LEFT")
@@ -37,13 +37,14 @@ func TestReviewFollowsNextToOnePostedReview(t *testing.T) {
 		t.Errorf("%s of %s:\n%s\nwant:\n%s", review.Event, review.CommitID, review.Body, want)
 	}
 	r.post(finished)
-	if n := r.hub.Requests(githubtest.CreateReview); n != 1 {
+	if n := r.forge.Requests(githubtest.CreateReview); n != 1 {
 		t.Errorf("the review was sent %d times", n)
 	}
 	r.wantNoTrace()
 }
 
 func TestReviewFiltersMergesAndPromotes(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	const other = op.LensInstructions
 	reworded := reviewAt(21, op.Low, 75).by(other)
@@ -64,6 +65,7 @@ func TestReviewFiltersMergesAndPromotes(t *testing.T) {
 }
 
 func TestReviewerIsCappedAndCannotAgreeWithItself(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	opened := r.do(reviewRequest())
 	id := opened.Get(`assignments.#(lens=="bug-scan").assignment`).Str
@@ -85,7 +87,7 @@ func TestReviewerIsCappedAndCannotAgreeWithItself(t *testing.T) {
 
 func TestReviewWithholdsApproval(t *testing.T) {
 	edit := func(change func(*githubtest.Pull)) func(*reviewPanel, *op.OpenChange) {
-		return func(p *reviewPanel, _ *op.OpenChange) { p.hub.EditPull(reviewPull, change) }
+		return func(p *reviewPanel, _ *op.OpenChange) { p.forge.EditPull(reviewPull, change) }
 	}
 	find := func(c reviewClaim, dead string) func(*reviewPanel, *op.OpenChange) {
 		return func(p *reviewPanel, _ *op.OpenChange) { p.claims, p.dead = []reviewClaim{c}, dead }
@@ -103,8 +105,22 @@ func TestReviewWithholdsApproval(t *testing.T) {
 		"unscored":   {find(reviewAt(20, op.Low, 0), "verify"), "findings left unscored: 1"},
 		"paths":      {func(_ *reviewPanel, req *op.OpenChange) { req.Paths = []string{"calc.txt"} }, "only some paths were reviewed"},
 		"base":       {func(_ *reviewPanel, req *op.OpenChange) { req.Base = "topic~" }, "it was compared with another base than the pull request's"},
+		"docs tier on code": {func(p *reviewPanel, req *op.OpenChange) {
+			commit(p.t, p.repo, "conf.py", "debug = True\n")
+			p.push("topic")
+			req.Tier = op.TierDocs
+		}, "tier docs was chosen for a change that needs tier small"},
+		"small tier on much code": {func(p *reviewPanel, _ *op.OpenChange) {
+			commit(p.t, p.repo, "conf.py", numbered("n = %d\n", 200))
+			p.push("topic")
+		}, "tier small was chosen for a change that needs tier full"},
+		"nothing served": {func(p *reviewPanel, _ *op.OpenChange) {
+			git(p.t, p.repo, "reset", "--quiet", "--hard", "main")
+			commit(p.t, p.repo, "uv.lock", "version = 1\n")
+			p.push("topic")
+		}, "no changed file had lines to serve, so nothing was reviewed"},
 		"merged": {func(p *reviewPanel, _ *op.OpenChange) {
-			p.hub.EditPull(reviewPull, func(p *githubtest.Pull) { p.State, p.Merged = "closed", true })
+			p.forge.EditPull(reviewPull, func(p *githubtest.Pull) { p.State, p.Merged = "closed", true })
 			p.push("topic:main")
 		}, "the pull request is not open"},
 		"concern": {func(p *reviewPanel, _ *op.OpenChange) {
@@ -112,6 +128,9 @@ func TestReviewWithholdsApproval(t *testing.T) {
 		}, "an earlier concern stands"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "block" {
+				skipIfShort(t)
+			}
 			p, req := newReviewRig(t).panel(), reviewRequest()
 			c.arrange(p, &req)
 			finished := p.finish(req)
@@ -129,6 +148,7 @@ func TestReviewWithholdsApproval(t *testing.T) {
 }
 
 func TestReviewApprovesOnEnterprise(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	r = r.with(reviewEnv{"GH_HOST": strings.TrimPrefix(r.hub.APIURL, "http://"), "GH_ENTERPRISE_TOKEN": githubtest.Token}.get)
 	review := r.post(r.panel(reviewAt(20, op.Low, 100), reviewAt(21, op.Critical, 74)).finish(reviewRequest()))
@@ -138,6 +158,7 @@ func TestReviewApprovesOnEnterprise(t *testing.T) {
 }
 
 func TestReviewWithoutReviewersPostsNothing(t *testing.T) {
+	skipIfShort(t)
 	p, req := newReviewRig(t).panel(), reviewRequest()
 	p.dead, req.Tier = string(op.LensInstructions), op.TierDocs
 	finished := p.finish(req)
@@ -148,6 +169,7 @@ func TestReviewWithoutReviewersPostsNothing(t *testing.T) {
 }
 
 func TestReviewSummaryIsShortWithoutABlock(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	long := strings.Repeat("é", 601)
 	run := r.panel().finish(reviewRequest()).Get("run").Str
@@ -158,6 +180,7 @@ func TestReviewSummaryIsShortWithoutABlock(t *testing.T) {
 }
 
 func TestReviewOfARenamedFile(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	git(t, r.repo, "mv", "calc.txt", "table.txt")
 	git(t, r.repo, "commit", "--quiet", "--message", "Rename")
@@ -168,12 +191,13 @@ func TestReviewOfARenamedFile(t *testing.T) {
 
 // thread starts a discussion of a line of calc.txt, and returns its URL.
 func (r reviewRig) thread(line int, resolved bool) string {
-	return r.hub.AddThread(reviewPull, githubtest.Thread{
+	return r.forge.AddThread(reviewPull, githubtest.Thread{
 		Path: "calc.txt", Line: line, Resolved: resolved, Notes: []githubtest.Note{{Author: "peer", Body: "Is this entry right?"}},
 	})
 }
 
 func TestReviewKeepsEarlierConcerns(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	r.hub.AddReview(reviewPull, githubtest.Review{Author: "peer", Event: "COMMENT", Body: "See the threads.", At: time.Now().Add(-time.Hour)})
 	reopened, open, fixed := r.thread(20, true), r.thread(21, false), r.thread(22, true)
@@ -206,6 +230,7 @@ func TestReviewKeepsEarlierConcerns(t *testing.T) {
 }
 
 func TestReviewPostsADispute(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	thread := r.thread(20, false)
 	review := r.post(r.panel(reviewAt(20, op.Low, 80).from(thread, op.PriorDisputed)).follow(r.do(reviewRequest())))
@@ -216,6 +241,7 @@ func TestReviewPostsADispute(t *testing.T) {
 }
 
 func TestReviewOfOwnWorkIsNeverPosted(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	pushed := git(t, r.repo, "rev-parse", "topic")
 	commit(t, r.repo, "more.txt", "not pushed\n")
@@ -236,6 +262,7 @@ func TestReviewOfOwnWorkIsNeverPosted(t *testing.T) {
 }
 
 func TestReviewSharesOutManyFindings(t *testing.T) {
+	skipIfShort(t)
 	r := newReviewRig(t)
 	var claims []reviewClaim
 	for i := range 13 {
@@ -247,10 +274,11 @@ func TestReviewSharesOutManyFindings(t *testing.T) {
 	r.do(op.ReadSource{Assignment: ticket, Page: 1})
 	r.refusal("submit_report", op.SubmitReport{Assignment: ticket, Summary: "None."}, op.CodeLensDuty, "ticket_scope")
 	res = r.do(op.SubmitReport{Assignment: ticket, Summary: "None.", TicketScope: &op.TicketScope{Unreadable: "It is only a title."}})
-	for res.Get("next.0.actor").Str == "worker" {
-		res = p.work(res.Get("next.0.arguments.assignment").Str)
+	run := res.Get("run").Str
+	for _, open := range r.take(res.Get("next.0")).Get("assignments.#.assignment").Array() {
+		p.work(open.Str)
 	}
-	verifiers := r.take(r.refusal("finish_change", op.FinishChange{Run: res.Get("run").Str}, op.CodeRunUnscored, "13").Get("fix"))
+	verifiers := r.take(r.refusal("finish_change", op.FinishChange{Run: run}, op.CodeRunUnscored, "13").Get("fix"))
 	r.want(verifiers, "assignments.#.role", `["verify","verify"]`)
 	finished := p.follow(verifiers)
 	r.want(finished, "[event,counts.note,ticket.status]", `["APPROVE",13,"fetch_failed"]`)

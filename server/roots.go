@@ -72,14 +72,16 @@ func rootDirs(result *mcp.ListRootsResult) []string {
 	var dirs []string
 	for _, root := range result.Roots {
 		path, ok := strings.CutPrefix(root.URI, "file://")
-		if path = strings.TrimPrefix(path, "localhost"); !ok || path == "" {
+		path = strings.TrimPrefix(path, "localhost")
+		if !ok || path == "" {
 			continue
 		}
 		// Not every client escapes the path.
 		if plain, err := url.PathUnescape(path); err == nil {
 			path = plain
 		}
-		if path = filepath.FromSlash(path); filepath.VolumeName(path[1:]) != "" {
+		path = filepath.FromSlash(path)
+		if filepath.VolumeName(path[1:]) != "" {
 			path = path[1:] // as in file:///C:/src
 		}
 		if filepath.IsAbs(path) {

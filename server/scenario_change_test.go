@@ -14,12 +14,13 @@ import (
 var runFinding = regexp.MustCompile(`r[0-9a-f]{8}-\d{3}\b`)
 
 // finishRun follows a run's next until it is empty. Reviewers find nothing
-// more, and verifiers give every finding the same score.
+// more, and verifiers give every finding the same score, or the same verdict. With
+// "verify" in place of that, it stops before the verifiers are assigned.
 func (s *scenario) finishRun(_ bool, args []string) {
 	for range 200 {
 		status, _ := s.send("status", op.Status{Run: args[0]})
 		step := gjson.Get(status, "next.0")
-		if !step.Exists() {
+		if !step.Exists() || step.Get("arguments.role").Str == args[len(args)-1] {
 			return
 		}
 		arguments, _ := step.Get("arguments").Value().(map[string]any)
@@ -32,7 +33,7 @@ func (s *scenario) finishRun(_ bool, args []string) {
 			case "verdicts":
 				var verdicts []map[string]string
 				for _, id := range runFinding.FindAllString(step.Get("why").Str, -1) {
-					verdicts = append(verdicts, map[string]string{"id": id, "score": args[1], "evidence": "Traced it."})
+					verdicts = append(verdicts, map[string]string{"id": id, scoreOrVerdict(args[1]): args[1], "evidence": "Traced it."})
 				}
 				arguments[need.Str] = verdicts
 			default:
@@ -44,6 +45,13 @@ func (s *scenario) finishRun(_ bool, args []string) {
 	s.Fatalf("next goes in circles")
 }
 
+func scoreOrVerdict(ruling string) string {
+	if op.Known(op.Ruling(ruling)) {
+		return "verdict"
+	}
+	return "score"
+}
+
 // resource reads a resource, as call does a tool.
 func (s *scenario) resource(_ bool, args []string) {
 	c := must(must(server.New(in(s.MkAbs(".")))).Connect(s.ctx))
@@ -53,4 +61,14 @@ func (s *scenario) resource(_ bool, args []string) {
 	contents, _ := mcp.AsTextResourceContents(result.Contents[0])
 	s.last = contents.Text
 	fmt.Fprintln(s.Stdout(), s.last)
+}
+
+// rule has a reviewer read its pages, and report one verdict on each of some earlier findings.
+func (s *scenario) rule(neg bool, args []string) {
+	s.pages(false, args[:1])
+	report := op.SubmitReport{Assignment: args[0], Summary: "Read it."}
+	for _, id := range args[2:] {
+		report.Prior = append(report.Prior, op.PriorConcern{URL: id, Status: op.PriorStatus(args[1]), Evidence: "Played the scenario."})
+	}
+	s.expect(neg, "submit_report", report)
 }

@@ -53,3 +53,15 @@ func (s *scenario) flag(_ bool, args []string) {
 	}}})
 	s.save(false, []string{args[0], "accepted.0.id"})
 }
+
+// flagLines files a low finding on each of a range of lines.
+func (s *scenario) flagLines(_ bool, args []string) {
+	text := strings.Split(s.ReadFile(args[1]), "\n")
+	report := op.ReportFindings{Assignment: args[0]}
+	for line := must(strconv.Atoi(args[2])); line <= must(strconv.Atoi(args[3])); line++ {
+		report.Findings = append(report.Findings, op.ReportedFinding{
+			File: args[1], Line: line, Snippet: text[line-1], Severity: op.Low, Claim: "It is odd", Scenario: "It fails.",
+		})
+	}
+	s.expect(false, "report_findings", report)
+}

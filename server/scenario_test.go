@@ -25,6 +25,24 @@ import (
 // TestScenarios plays testdata/scenarios, whose README lists the commands.
 func TestScenarios(t *testing.T) {
 	t.Parallel()
+	params := scenarioParams(t)
+	if testing.Short() {
+		for _, name := range shortScenarios {
+			params.Files = append(params.Files, filepath.Join(params.Dir, name+".txtar"))
+		}
+		params.Dir = ""
+	}
+	testscript.Run(t, params)
+}
+
+// shortScenarios are those that -short plays: the main path of each workflow.
+var shortScenarios = []string{
+	"plan", "receipts", "verify",
+	"change_self",
+	"loop_done", "task_packets",
+}
+
+func scenarioParams(t *testing.T) testscript.Params {
 	command := func(run func(*scenario, bool, []string)) func(*testscript.TestScript, bool, []string) {
 		return func(ts *testscript.TestScript, neg bool, args []string) {
 			s, _ := ts.Value(scenarioKey{}).(*scenario)
@@ -32,13 +50,17 @@ func TestScenarios(t *testing.T) {
 			run(s, neg, args)
 		}
 	}
-	testscript.Run(t, testscript.Params{
+	return testscript.Params{
 		Dir: "../testdata/scenarios",
 		Setup: func(env *testscript.Env) error {
 			env.Cd = filepath.Join(env.WorkDir, "repo")
-			env.Vars = append(env.Vars, "GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com",
-				"GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com")
-			env.Values[scenarioKey{}] = &scenario{ctx: t.Context(), now: time.Now(), pageBytes: op.DefaultPageBytes}
+			env.Vars = append(env.Vars, gitEnv...)
+			env.Values[scenarioKey{}] = &scenario{
+				ctx:       t.Context(),
+				now:       time.Now(),
+				pageBytes: op.DefaultPageBytes,
+				kept:      map[string]*server.Client{},
+			}
 			return os.MkdirAll(env.Cd, 0o755)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -46,10 +68,13 @@ func TestScenarios(t *testing.T) {
 			"follow": command((*scenario).follow), "until": command((*scenario).until), "assign": command((*scenario).assign),
 			"commit": command((*scenario).commit), "seq": command((*scenario).seq), "replace": command((*scenario).replace),
 			"serve": command((*scenario).serve), "wait-for": command((*scenario).waitFor), "pages": command((*scenario).pages),
-			"drive": command((*scenario).drive), "flag": command((*scenario).flag), "review": command((*scenario).review),
+			"drive": command((*scenario).drive), "flag": command((*scenario).flag), "flag-lines": command((*scenario).flagLines),
+			"review":     command((*scenario).review),
 			"finish-run": command((*scenario).finishRun), "resource": command((*scenario).resource),
+			"write": command((*scenario).write),
+			"rule":  command((*scenario).rule),
 		},
-	})
+	}
 }
 
 type scenarioKey struct{}
@@ -65,14 +90,40 @@ type scenario struct {
 	peers []string
 	// last is the text of the latest call.
 	last string
+	// kept holds the connections that -short uses again, by their server's flags.
+	kept map[string]*server.Client
 }
 
-// send makes one call on a server of its own, and holds it to the promises of
-// every call: it fits a page, and a refusal changes nothing.
+// connect starts a server for one call, so that nothing can depend on what a server
+// remembers. Under -short it keeps one for each set of flags instead, which is quicker.
+func (s *scenario) connect() (c *server.Client, done func()) {
+	opts := server.Options{
+		Repos:     append([]string{s.MkAbs(".")}, s.peers...),
+		AllowExec: s.allowExec,
+		Role:      s.role,
+		PageBytes: s.pageBytes,
+		Now:       func() time.Time { return s.now },
+	}
+	flags := fmt.Sprint(opts.Repos, opts.AllowExec, opts.Role, opts.PageBytes)
+	if known := s.kept[flags]; known != nil {
+		return known, func() {}
+	}
+	c = must(must(server.New(opts)).Connect(s.ctx))
+	disconnect := func() { _ = c.Close() }
+	if !testing.Short() {
+		return c, disconnect
+	}
+	s.kept[flags] = c
+	s.Defer(disconnect)
+	return c, func() {}
+}
+
+// send makes one call, and holds it to the promises of every call: it fits a
+// page, and a refusal changes nothing.
 func (s *scenario) send(tool string, arguments any) (string, bool) {
 	dir := s.MkAbs(".")
-	c := must(must(server.New(server.Options{Repos: append([]string{dir}, s.peers...), AllowExec: s.allowExec, Role: s.role, PageBytes: s.pageBytes, Now: func() time.Time { return s.now }})).Connect(s.ctx))
-	defer c.Close()
+	c, done := s.connect()
+	defer done()
 	before := recordOf(dir)
 	result, err := c.CallTool(s.ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: arguments}})
 	s.Check(err)
@@ -187,7 +238,7 @@ func (s *scenario) seq(_ bool, args []string) {
 }
 
 func (s *scenario) replace(_ bool, args []string) {
-	unescape := strings.NewReplacer(`\n`, "\n", `\r`, "\r")
+	unescape := strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\0`, "\x00")
 	text, old := s.ReadFile(args[0]), unescape.Replace(args[1])
 	if !strings.Contains(text, old) {
 		s.Fatalf("%s lacks %q", args[0], old)

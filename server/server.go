@@ -30,7 +30,10 @@ type Options struct {
 	PageBytes int
 	// AllowExec lets the programs named in .finecomb/config.json run.
 	AllowExec bool
-	// Getenv supplies the GitHub token and API; nil means os.Getenv.
+	// ExecApproved says that a person has approved those programs beforehand, as for
+	// a headless agent, whose host has nobody to ask. Role must then be a worker's.
+	ExecApproved bool
+	// Getenv supplies the forges' tokens and addresses; nil means os.Getenv.
 	Getenv func(string) string
 	// Version is reported to clients.
 	Version string
@@ -53,12 +56,17 @@ type Server struct {
 	// remote says that clients may be on other machines. Their roots are ignored,
 	// since they would name any repository on this one.
 	remote bool
+	// execApproved is as in Options.
+	execApproved bool
 }
 
 // New assembles a server. Neither it nor the handshake touches a repository.
 func New(opts Options) (*Server, error) {
 	if opts.Role != "" && !slices.Contains(tools.Roles(), opts.Role) {
 		return nil, fmt.Errorf("unknown role %q; the roles are %v", opts.Role, tools.Roles())
+	}
+	if opts.ExecApproved && !op.Known(opts.Role) {
+		return nil, fmt.Errorf("programs can be approved beforehand only for one of the roles %v", opts.Role.Values())
 	}
 	for _, w := range opts.Only {
 		if !op.Known(w) {
@@ -69,8 +77,9 @@ func New(opts Options) (*Server, error) {
 		return nil, fmt.Errorf("a page of %d bytes is too small; the least is %d", opts.PageBytes, op.MinPageBytes)
 	}
 	s := &Server{
-		running: make(chan struct{}, maxRunning),
-		log:     cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
+		running:      make(chan struct{}, maxRunning),
+		execApproved: opts.ExecApproved,
+		log:          cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
 	}
 	s.peers = map[op.Role]*Server{opts.Role: s}
 	locator := state.NewLocator(opts.Repos, state.Options{
@@ -92,6 +101,7 @@ func New(opts Options) (*Server, error) {
 		mcpserver.WithToolCapabilities(false),
 		mcpserver.WithResourceCapabilities(true, true),
 		mcpserver.WithCompletions(),
+		mcpserver.WithExtensions(map[string]any{appExtension: struct{}{}}),
 		mcpserver.WithResourceCompletionProvider(completer{s}),
 		mcpserver.WithToolHandlerMiddleware(s.pace),
 		mcpserver.WithHooks(hooks),

@@ -98,7 +98,8 @@ func (s *session) write(message any) {
 
 // ListRoots asks the client, and waits for its answer.
 func (s *session) ListRoots(ctx context.Context, _ mcp.ListRootsRequest) (*mcp.ListRootsResult, error) {
-	id, answer := mcp.NewRequestId(rand.Text()), make(chan []byte, 1)
+	id := mcp.NewRequestId(rand.Text())
+	answer := make(chan []byte, 1)
 	s.awaited.Store(id.String(), answer)
 	defer s.awaited.Delete(id.String())
 	s.send(struct {

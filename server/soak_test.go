@@ -22,6 +22,7 @@ const soakClients = 64
 
 // Clients connect, read, write and leave, on every transport. A long run also shows that nothing is left behind.
 func TestManyHTTPClients(t *testing.T) {
+	skipIfShort(t)
 	dir := newRepo(t)
 	lead := connect(t, in(dir))
 	lead.prepare("H1")

@@ -49,7 +49,8 @@ func (s *Server) addSubscriptions(hooks *mcpserver.Hooks) {
 		subs.update(streamOf(ctx, nil), func(in *interest) { delete(in.watches, req.Params.URI) })
 	})
 	hooks.AddBeforeSubscriptionsListen(func(ctx context.Context, id any, req *mcp.SubscriptionsListenRequest) {
-		to, filter := streamOf(ctx, id), req.Params.Notifications
+		to := streamOf(ctx, id)
+		filter := req.Params.Notifications
 		subs.add(to, filter.ResourcesListChanged)
 		s.subscribe(ctx, to, filter.ResourceSubscriptions...)
 		context.AfterFunc(ctx, func() { subs.drop(func(st stream) bool { return st == to }) })
@@ -116,7 +117,8 @@ func (s *Server) tell(root string, paths []string) {
 
 func (s *Server) notify(to stream, method string, params map[string]any) {
 	n := mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION}
-	n.Method, n.Params.AdditionalFields = method, params
+	n.Method = method
+	n.Params.AdditionalFields = params
 	if to.listen != nil {
 		n.Params.Meta = map[string]any{mcp.MetaKeySubscriptionID: to.listen}
 	}

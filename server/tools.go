@@ -21,15 +21,29 @@ func (s *Server) addTools(hooks *mcpserver.Hooks) {
 	}
 	s.mcp.AddTools(named...)
 
-	hooks.AddAfterListTools(func(_ context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
 		result.Tools = nil
-		for _, t := range s.box.List() {
-			result.Tools = append(result.Tools, describe(t))
+		list := s.box.List()
+		withApp := hasApp(list)
+		for _, t := range list {
+			tool := s.describe(t, withApp)
+			if isGeminiCLI(ctx) {
+				tool.RawOutputSchema = nil
+			}
+			result.Tools = append(result.Tools, tool)
 		}
 	})
 }
 
-func describe(t *tools.Tool) mcp.Tool {
+// isGeminiCLI reports whether the client must be given no output schemas. Gemini CLI takes
+// any text that is JSON for structured content, a refusal too, and checks it against the
+// tool's schema. Its model would get a complaint about that in place of every refusal.
+func isGeminiCLI(ctx context.Context) bool {
+	session, ok := mcpserver.ClientSessionFromContext(ctx).(mcpserver.SessionWithClientInfo)
+	return ok && session.GetClientInfo().Name == "gemini-cli-mcp-client"
+}
+
+func (s *Server) describe(t *tools.Tool, withApp bool) mcp.Tool {
 	tool := mcp.Tool{
 		Name:            t.Name,
 		Title:           t.Title,
@@ -43,10 +57,18 @@ func describe(t *tools.Tool) mcp.Tool {
 			OpenWorldHint:   new(t.Remote),
 		},
 	}
-	if t.Effect >= tools.Overrules {
+	marks := map[string]any{}
+	if withApp {
+		marks["ui"] = appMarkOf(t)
+	}
+	approved := t.Effect == tools.Executes && s.execApproved
+	if t.Effect >= tools.Overrules && !approved {
 		// Codex asks before a destructive tool. Claude Code ignores annotations,
 		// but with this mark it asks even if the whole server is allowed.
-		tool.Meta = &mcp.Meta{AdditionalFields: map[string]any{"anthropic/requiresUserInteraction": true}}
+		marks["anthropic/requiresUserInteraction"] = true
+	}
+	if len(marks) > 0 {
+		tool.Meta = &mcp.Meta{AdditionalFields: marks}
 	}
 	return tool
 }

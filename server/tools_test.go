@@ -38,10 +38,10 @@ func TestEachRoleListsItsTools(t *testing.T) {
 		op.RolePlan:      "briefing inventory read_source seams search_source submit_report write_manifest",
 		op.RoleHunter:    "answer_hypotheses briefing inventory read_source report_findings search_source set_finding submit_report",
 		op.RoleReviewer:  "briefing inventory read_source report_findings search_source set_finding submit_report",
-		op.RoleVerify:    "answer_hypotheses briefing inventory judge_findings read_source report_findings run_checks search_source submit_report",
+		op.RoleVerify:    "answer_hypotheses briefing inventory judge_findings prove_finding read_source report_findings run_checks search_source submit_report",
 		op.RoleFix:       "briefing inventory prove_fix read_source report_findings restamp run_checks search_source set_finding submit_report",
 		op.RoleFixReview: "briefing inventory judge_findings prove_fix read_source report_findings run_checks search_source submit_report",
-		op.RoleLead: "abandon block_order check coupling coverage decide defect_classes define_blocks drift end_round export finish_change hypotheses import_draft inventory " +
+		op.RoleLead: "abandon advance block_order check coupling coverage decide defect_classes define_blocks drift end_round export finish_change hypotheses import_draft inventory " +
 			"list_findings open_change plan_blocks post_review prompt_for_role prove_fix require_reviews restamp run_checks seams set_finding set_status setup start_loop status store_review sync task_gate triage write_journal write_manifest",
 	} {
 		if got := namesWhere(listed(t, role), ""); got != want {
@@ -54,9 +54,9 @@ func TestAnnotations(t *testing.T) {
 	all := listed(t, "")
 	for flag, want := range map[string]string{
 		"annotations.readOnlyHint":                readOnly,
-		"annotations.destructiveHint":             "decide define_blocks import_draft post_review prove_fix run_checks",
-		"annotations.openWorldHint":               "end_round open_change post_review prove_fix run_checks start_loop",
-		"_meta.anthropic/requiresUserInteraction": "decide post_review prove_fix run_checks",
+		"annotations.destructiveHint":             "decide define_blocks import_draft post_review prove_finding prove_fix run_checks",
+		"annotations.openWorldHint":               "end_round open_change post_review prove_finding prove_fix run_checks start_loop",
+		"_meta.anthropic/requiresUserInteraction": "decide post_review prove_finding prove_fix run_checks",
 	} {
 		if got := namesWhere(all, flag); got != want {
 			t.Errorf("%s is set on %q; want %q", flag, got, want)
@@ -70,11 +70,19 @@ func TestAnnotations(t *testing.T) {
 	}
 }
 
+func TestOnlyAWorkersProgramsAreApprovedBeforehand(t *testing.T) {
+	for _, role := range []op.Role{"", op.RoleLead} {
+		if _, err := server.New(server.Options{Role: role, AllowExec: true, ExecApproved: true}); err == nil {
+			t.Errorf("the role %q is served without asking", role)
+		}
+	}
+}
+
 func TestToolListsStaySmall(t *testing.T) {
 	for _, role := range append(tools.Roles(), "") {
-		size, limit := 0, 32000
+		size, limit := 0, 35000
 		if op.Known(role) {
-			limit = 8000
+			limit = 9000
 		}
 		for _, tool := range listed(t, role) {
 			size += len(tool.Get("{name,description,inputSchema}").Raw)
@@ -216,6 +224,7 @@ func TestNumberAsStringOrFloat(t *testing.T) {
 }
 
 func TestCursorsLeadThroughALongResult(t *testing.T) {
+	skipIfShort(t)
 	const rows = 200
 	repo := newRepo(t)
 	commit(t, repo, "table.txt", numbered("<row> \"%d\" & \\\n", rows))

@@ -64,6 +64,7 @@ func TestACallWorksOnEveryTransportInEveryRevision(t *testing.T) {
 }
 
 func TestProgressAndCancellationOnEveryTransport(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	onEveryTransport(t, server.Options{}, func(t *testing.T, dial func(func(context.Context)) agent) {
 		ended := make(chan struct{})

@@ -24,6 +24,7 @@ var walks = flag.Int("walks", 2, "how many seeds TestRandomWalk tries")
 // developer may do. Wherever that ends, following next must complete the audit
 // without a refusal, and every line must have been served on the way.
 func TestRandomWalk(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for seed := range *walks {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {

@@ -68,6 +68,12 @@ var leadTools = []*Tool{
 		effect: Reads,
 		run:    (*state.Workspace).Coverage,
 	}.tool(),
+	declaration[op.Advance, op.AdvanceResult]{
+		title:  "Advance the audit",
+		doc:    "Take all of an audit's steps that need no judgement: import, move, assign. Call it when a worker has reported.",
+		effect: Writes,
+		run:    (*state.Workspace).Advance,
+	}.tool(),
 	declaration[op.SetStatus, op.SetStatusResult]{
 		title:  "Move a block",
 		doc:    "Move a block to another status. Refused while its reports, verdicts or fix review are missing.",
@@ -145,7 +151,7 @@ var workerTools = []*Tool{
 	}.tool(),
 	declaration[op.ReadSource, op.Text]{
 		title:  "Read source",
-		doc:    "Numbered lines of your reading list, or of any file. Only lines served here count as read.",
+		doc:    "Numbered lines of your reading list or any file, or git history. Only lines served here count as read.",
 		effect: Settles,
 		run:    (*state.Workspace).ReadSource,
 	}.tool(),

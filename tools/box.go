@@ -151,7 +151,8 @@ func (b *Box) find(name string) (*Tool, error) {
 		return nil, op.Refuse(op.CodeRoleForbidden, fix, "the role %s may not call %s", b.Role, name)
 	}
 	if t != nil {
-		return nil, op.Refuse(op.CodeToolUnknown, fix, "%s is for the workflows %v, and the server was started with --only %v", name, t.Workflows(), b.Only)
+		return nil, op.Refuse(op.CodeToolUnknown, fix,
+			"%s is for the workflows %v, and the server was started with --only %v", name, t.Workflows(), b.Only)
 	}
 	var names []string
 	for _, t := range b.List() {

@@ -8,7 +8,7 @@ import (
 var changeTools = []*Tool{
 	declaration[op.OpenChange, op.OpenResult]{
 		title:  "Review a change",
-		doc:    "Start a code review of this branch or a pull request: freezes the code and assigns reviewers.",
+		doc:    "Start a code review of this branch, commits or a pull request: freezes the code and assigns reviewers. Pass depth standard, unless the user wants another.",
 		effect: Writes,
 		remote: true,
 		run:    (*state.Workspace).OpenChange,

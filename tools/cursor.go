@@ -24,7 +24,8 @@ func (c *call) cursorAt(offset int) string {
 // readCursor sets c.from.
 func (c *call) readCursor() error {
 	_, cursor, _ := splitCursor(c.request)
-	if cursor = strings.TrimSpace(cursor); cursor == "" {
+	cursor = strings.TrimSpace(cursor)
+	if cursor == "" {
 		return nil
 	}
 	digits, _, _ := strings.Cut(cursor, "-")

@@ -54,20 +54,22 @@ func (e Effect) String() string {
 		Writes:    "writes",
 		Removes:   "can remove entries",
 		Overrules: "needs a person's approval",
-		Publishes: "posts to GitHub, and needs a person's approval",
+		Publishes: "posts to GitHub or GitLab, and needs a person's approval",
 		Executes:  "runs the project's programs, and needs a person's approval",
 	}[e]
 }
 
 func writeArguments(b *strings.Builder, prefix string, object *schema.Schema) {
 	for _, p := range object.Properties {
-		kind, name := p.Item().Type, prefix+p.Name
+		kind := p.Item().Type
+		name := prefix + p.Name
 		if enum := p.Item().Enum; enum != nil {
 			kind = "`" + strings.Join(enum, "`, `") + "`"
 		}
 		inner := name + "."
 		if p.Items != nil {
-			kind, inner = "list of "+kind+"s", name+"[]."
+			kind = "list of " + kind + "s"
+			inner = name + "[]."
 		}
 		if slices.Contains(object.Required, p.Name) {
 			kind += " (required)"

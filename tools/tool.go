@@ -45,7 +45,7 @@ type Tool struct {
 	Title       string
 	Description string
 	Effect      Effect
-	// Remote says that it may reach beyond this machine, as to GitHub.
+	// Remote says that it may reach beyond this machine, as to a forge.
 	Remote bool
 
 	request op.Request // the zero request

@@ -38,7 +38,8 @@ func Decode(data []byte, req op.Request) (repo string, problems []Problem) {
 		return "", []Problem{*problem}
 	}
 	d := decoder{call: req, itemByItem: true}
-	if repo = d.request(given); len(d.problems) == 0 {
+	repo = d.request(given)
+	if len(d.problems) == 0 {
 		return repo, nil
 	}
 	// The call fails, so this is the only chance to report its bad items too.
@@ -99,6 +100,9 @@ func absent(got any, t reflect.Type, f schema.Field) bool {
 	if !isString {
 		return got == nil
 	}
+	if t == reflect.TypeFor[*string]() {
+		return s == "null" // here an empty text is a value
+	}
 	s = strings.TrimSpace(s)
 	if t.Kind() == reflect.String && f.Enum == nil {
 		return s == ""
@@ -155,7 +159,8 @@ func (d *decoder) list(v reflect.Value, path string, got any, f schema.Field) {
 		if got == nil && !f.Each {
 			continue
 		}
-		item, before := reflect.New(v.Type().Elem()).Elem(), len(d.problems)
+		item := reflect.New(v.Type().Elem()).Elem()
+		before := len(d.problems)
 		d.value(item, fmt.Sprintf("%s[%d]", path, i), got, f)
 		if f.Each && d.itemByItem && len(d.problems) > before {
 			item.FieldByName("Malformed").Set(reflect.ValueOf(d.malformed(f, d.problems[before:])))

@@ -19,7 +19,8 @@ func parseArguments(data []byte) (map[string]any, *Problem) {
 		return nil, &Problem{Code: op.CodeLimit, Message: fmt.Sprintf(
 			"the arguments are larger than %d MiB; send them in several calls", op.MaxRequestBytes>>20)}
 	}
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if len(data) == 0 {
 		return nil, nil
 	}
 	got, err := parse(data)
@@ -94,7 +95,8 @@ func listItems(got any, ofObjects bool) (items []any, ok bool) {
 		return []any{got}, isObject
 	}
 	if s, ok := got.(string); ok {
-		if s = strings.TrimSpace(s); strings.HasPrefix(s, "[") && !bracketedName(s) {
+		s = strings.TrimSpace(s)
+		if strings.HasPrefix(s, "[") && !bracketedName(s) {
 			return nil, false
 		}
 	}

@@ -9,7 +9,8 @@ import (
 // none is close.
 func Nearest(name string, known []string) string {
 	name = fold(abridge(name))
-	best, least := "", max(len(name)/3, 2)+1
+	best := ""
+	least := max(len(name)/3, 2) + 1
 	for _, candidate := range known {
 		folded := fold(candidate)
 		d := distance(name, folded)
@@ -18,7 +19,8 @@ func Nearest(name string, known []string) string {
 			d = min(d, 2)
 		}
 		if d < least && d < len(folded) {
-			best, least = candidate, d
+			best = candidate
+			least = d
 		}
 	}
 	return best

@@ -49,7 +49,8 @@ func setScalar(v reflect.Value, got any, enum []string) (want string) {
 func setString(v reflect.Value, got any, enum []string) (want string) {
 	s, ok := got.(string)
 	if number, isNumber := got.(json.Number); isNumber {
-		s, ok = number.String(), true
+		s = number.String()
+		ok = true
 	}
 	if enum != nil {
 		i := slices.IndexFunc(enum, func(value string) bool { return fold(value) == fold(s) })
