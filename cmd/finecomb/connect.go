@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/finecomb/finecomb/cmd/finecomb/internal/agent"
+	"github.com/finecomb/finecomb/cmd/finecomb/internal/checks"
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/host"
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/term"
 	"github.com/finecomb/finecomb/state"
@@ -24,10 +25,15 @@ func connectCommand() *cobra.Command {
 		Use:   "connect " + strings.Join(host.Names(), "|"),
 		Short: "Add finecomb to a host's configuration for this project",
 		Long: `Add finecomb to a host's configuration for this project. Everything else in its
-files stays as it is, and running it again adds only what is missing.
+files stays as it is, and running it again brings finecomb's part up to date. The
+files name no path, so they can be committed; finecomb must be on the PATH.
 
-Claude Code also gets a subagent for each role, the skill /finecomb, and
-approvals for the tools that need no person's word.`,
+Every host but Codex also gets a subagent for each role, and the skill finecomb.
+Claude Code, Codex and Gemini CLI run unasked the tools that need no person's word.
+
+With --allow-exec, findings and fixes can be proven by running tests. If
+.finecomb/config.json has no checks, it gets those of a Go, Cargo, npm or
+pytest project.`,
 		Example: `  finecomb connect claude
   finecomb connect codex --allow-exec
   finecomb connect vscode --print
@@ -42,9 +48,6 @@ approvals for the tools that need no person's word.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			h, err := host.Lookup(args[0])
 			if err != nil {
-				return err
-			}
-			if opts.Command, err = host.Command(); err != nil {
 				return err
 			}
 			if printOnly {
@@ -76,22 +79,28 @@ func connect(cmd *cobra.Command, h host.Host, w *state.Workspace, opts host.Opti
 		return fmt.Errorf("%w\nNothing was changed", err)
 	}
 	var out, warnings term.Page
+	if opts.AllowExec {
+		wrote, err := checks.Configure(cmd.Context(), w)
+		if err != nil {
+			warnings.Linef("warning: no checks were added: %v", err)
+		} else if wrote {
+			changed = append(changed, checks.Path)
+		}
+	}
 	for _, path := range changed {
 		out.Linef("wrote %s", path)
 	}
 	if len(changed) == 0 {
 		out.Linef("%s is connected already; nothing was changed.", h.Title)
 	}
+	if opts.AllowExec {
+		listChecks(cmd.Context(), w, &out, &warnings)
+	}
 	out.Linef("%s", h.Next)
 
 	after := h.Inspect(cmd.Context(), w)
-	if command := after.Launch.Command; command != before.Command {
-		if before.Command != "" {
-			warnings.Linef("warning: the command %q could not be found, and was replaced.", before.Command)
-		}
-		if filepath.IsAbs(command) {
-			warnings.Linef("warning: finecomb is not on PATH, so %s names %s, which is good on this machine only.", after.File, command)
-		}
+	if before.Command != "" && after.Launch.Command != before.Command {
+		warnings.Linef("warning: the command %q is not on every machine, and was replaced with finecomb.", before.Command)
 	}
 	for _, fault := range after.Faults {
 		warnings.Linef("warning: %s. %s", fault.Message, fault.Fix)
@@ -117,22 +126,24 @@ func disconnect(cmd *cobra.Command, h host.Host, w *state.Workspace) error {
 	return err
 }
 
-// printSample names each file on standard error, so that the output of a host
-// with one file can be saved as it is.
+// printSample gives standard output the file that lists the host's servers, so that it
+// can be saved as it is, and standard error the rest. For Claude Code all go to standard output.
 func printSample(cmd *cobra.Command, h host.Host, opts host.Options) error {
 	files, err := h.Sample(opts)
 	if err != nil {
 		return err
 	}
-	names := cmd.OutOrStdout()
-	if len(files) == 1 {
-		names = cmd.ErrOrStderr()
+	rest := cmd.ErrOrStderr()
+	if h.Name == agent.Claude {
+		rest = cmd.OutOrStdout()
 	}
+	out := cmd.OutOrStdout()
 	for _, file := range files {
-		fmt.Fprintf(names, "==> %s <==\n", file.Path)
-		if _, err := io.WriteString(cmd.OutOrStdout(), file.Text); err != nil {
+		fmt.Fprintf(rest, "==> %s <==\n", file.Path)
+		if _, err := io.WriteString(out, file.Text); err != nil {
 			return err
 		}
+		out = rest
 	}
 	return nil
 }

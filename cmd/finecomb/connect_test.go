@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -28,17 +29,18 @@ func spawn(t *testing.T, code int, args ...string) string {
 }
 
 func plant(t *testing.T, path, text string) {
-	if dir, _, nested := strings.Cut(path, "/"); nested {
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			t.Fatal(err)
-		}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		t.Fatal(err)
 	}
 	write(t, path, text)
 }
 
 func TestConnectKeepsWhatIsThere(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts many processes")
+	}
 	enterRepo(t)
-	needs := map[string]string{"claude": `"serve"`, "codex": "required = true\nenv_vars = [", "cursor": "${workspaceFolder}", "vscode": `"8000"`, "gemini": `"serve"`}
+	needs := map[string]string{"claude": `"serve"`, "codex": `"SSH_AUTH_SOCK"`, "cursor": "${workspaceFolder}", "vscode": `"8000"`, "gemini": `"$GITLAB_TOKEN"`}
 	for host, file := range theirs {
 		path, text := file[0], file[1]
 		plant(t, path, text)
@@ -52,7 +54,7 @@ func TestConnectKeepsWhatIsThere(t *testing.T) {
 	says(t, read(t, ".claude/agents/finecomb-fix.md"), "Bash, Read, Grep, Glob, Edit, Write\n")
 	says(t, read(t, ".claude/agents/finecomb-verify.md"), "Bash, Read, Grep, Glob\n")
 	for _, path := range []string{".claude/agents/finecomb-hunter.md", ".claude/agents/finecomb-reviewer.md", ".claude/settings.json"} {
-		for _, unsafe := range []string{"Bash", "Edit", "decide", "post_review", "run_checks", "prove_fix"} {
+		for _, unsafe := range []string{"Bash", "Edit", "decide", "post_review", "run_checks", "prove_finding", "prove_fix"} {
 			if strings.Contains(read(t, path), unsafe) {
 				t.Errorf("%s has %s", path, unsafe)
 			}
@@ -66,8 +68,10 @@ func TestConnectKeepsWhatIsThere(t *testing.T) {
 			t.Errorf("%s is left as %q, and was %q", file[0], read(t, file[0]), file[1])
 		}
 	}
-	if _, err := os.Stat(".claude"); err == nil {
-		t.Error(".claude is left")
+	for _, dir := range []string{".claude", ".github", ".cursor/agents", ".gemini/skills"} {
+		if _, err := os.Stat(dir); err == nil {
+			t.Errorf("%s is left", dir)
+		}
 	}
 }
 
@@ -88,6 +92,9 @@ func TestAHostFileThatDoesNotParseIsLeftAlone(t *testing.T) {
 }
 
 func TestDoctorSaysHowToMend(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	enterRepo(t)
 	says(t, spawn(t, 0, "doctor"), "Run: finecomb connect")
 	write(t, ".mcp.json", `{"mcpServers": {"finecomb": {"command": "finecomb", "args": ["serve", "--role", "boss"]}}}`)
@@ -104,6 +111,9 @@ func TestDoctorSaysHowToMend(t *testing.T) {
 }
 
 func TestRunRefusals(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long trial")
+	}
 	enterRepo(t)
 	for args, want := range map[string]string{
 		"run":                                   "BLOCK ROLE",
@@ -118,6 +128,6 @@ func TestRunRefusals(t *testing.T) {
 	says(t, spawn(t, 5, "run", "--audit", "--program", "git"), "call setup")
 	// git is an agent that exits without a report.
 	write(t, "calc.txt", "1\n3\n")
-	says(t, spawn(t, 0, "run", "--change", "--dry-run"), "2 changed lines in 1 files")
+	says(t, spawn(t, 0, "run", "--change", "--dry-run"), "2 changed lines in 1 file,")
 	says(t, spawn(t, 1, "run", "--change", "--program", "git"), "ended without a report")
 }

@@ -52,7 +52,8 @@ func printChecks(w io.Writer, report doctor.Report, asJSON bool) error {
 	} else {
 		var rows []term.Row
 		for _, c := range report.Checks {
-			if rows = append(rows, term.Row{c.Status, c.Name, c.Message}); c.Fix != "" {
+			rows = append(rows, term.Row{c.Status, c.Name, c.Message})
+			if c.Fix != "" {
 				rows = append(rows, term.Row{"", "", c.Fix})
 			}
 		}

@@ -72,7 +72,8 @@ func checkGates(cmd *cobra.Command, repos, tasks []string) (gates []op.GateResul
 		return nil, err
 	}
 	if len(tasks) == 0 {
-		if tasks, err = tasksUnderWay(cmd.Context(), s.Tools()); err != nil {
+		tasks, err = tasksUnderWay(cmd.Context(), s.Tools())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -119,7 +120,8 @@ func stopHook(cmd *cobra.Command, repos, tasks []string) error {
 	}
 	var failing, instructions []string
 	for _, gate := range slices.DeleteFunc(gates, func(g op.GateResult) bool { return g.Passed }) {
-		if failing = append(failing, gate.Task); slices.ContainsFunc(gate.Next, func(s op.Step) bool { return s.Actor != op.Person }) {
+		failing = append(failing, gate.Task)
+		if slices.ContainsFunc(gate.Next, func(s op.Step) bool { return s.Actor != op.Person }) {
 			instructions = append(instructions, gate.Instructions)
 		}
 	}

@@ -34,7 +34,7 @@ func TestGate(t *testing.T) {
 		{args: "gate --tusk 7 --hook", stdin: again, code: 1, stderr: "unknown flag"},
 		{args: "gate ../7 --hook", stdin: again, code: 1, stderr: "cannot be an id"},
 		{args: "call store_review " + cleanPacket, stdout: `"round":1`},
-		{args: "gate 7", stdout: "has passed"},
+		{args: "gate 7", stdout: "has passed", stderr: "No base was named"},
 		{args: "gate 7 --hook", stdin: first},
 	} {
 		var stdout, stderr strings.Builder
@@ -47,6 +47,9 @@ func TestGate(t *testing.T) {
 }
 
 func TestProcessesThatStoreAtOnceGetARoundEach(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts many processes")
+	}
 	enterRepo(t)
 	rounds := make([]int, 20)
 	var group errgroup.Group

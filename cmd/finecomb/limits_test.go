@@ -14,6 +14,9 @@ import (
 
 // Each limit gives its refusal, in a process that may use 1 GB. With -v it says how soon.
 func TestInputPastALimitIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts many processes")
+	}
 	if runtime.GOOS != "linux" {
 		t.Skip("the memory cap needs Linux")
 	}

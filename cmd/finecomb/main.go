@@ -29,16 +29,27 @@ func main() {
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
-// run carries out a command line, and returns its exit code.
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+const rootHelp = `Code review by your coding agent, with evidence.
+
+  finecomb review                       review this branch, with Claude Code or Codex
+  finecomb review --fix --allow-exec    also reproduce, fix and prove what it finds
+  finecomb show                         read the result again
+  finecomb connect claude               let your agent review, and audit, over MCP
+  finecomb demo                         watch all that on a sample, without a model`
+
+// rootCommand returns finecomb with all its commands.
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "finecomb",
 		Short:         "Run code review for coding agents, over MCP or from a shell",
+		Long:          rootHelp,
 		Version:       state.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		reviewCommand(nil),
+		prePushCommand(nil),
 		serveCommand(),
 		callCommand(),
 		tokenCommand(),
@@ -46,11 +57,18 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		doctorCommand(),
 		runCommand(),
 		gateCommand(),
+		backtestCommand(),
 		demoCommand(),
 		versionCommand(),
 	)
 	shell.AddTo(root)
 	root.SetVersionTemplate("finecomb {{.Version}}\n")
+	return root
+}
+
+// run carries out a command line, and returns its exit code.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := rootCommand()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetIn(stdin)
 	root.SetOut(stdout)

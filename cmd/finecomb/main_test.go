@@ -23,8 +23,8 @@ func TestMain(m *testing.M) {
 	}
 	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	os.Setenv("GORACE", "atexit_sleep_ms=0")                // or each process would linger for a second
-	testscript.Main(m, map[string]func(){"finecomb": main}) // puts it on the PATH
+	os.Setenv("GORACE", "atexit_sleep_ms=0")                                                      // or each process would linger for a second
+	testscript.Main(m, map[string]func(){"finecomb": main, "scripted-pre-push": scriptedPrePush}) // puts them on the PATH
 }
 
 // enterRepo changes to a new repository with one committed file.

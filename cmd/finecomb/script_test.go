@@ -23,13 +23,18 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
+	params := testscript.Params{
 		Dir:   scripts,
 		Setup: func(env *testscript.Env) error { return setUpShop(t, env, fixture) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exitsCommand, "json": jsonCommand, "paste": pasteCommand, "edit": editCommand,
+			"exits": exitsCommand, "json": jsonCommand, "paste": pasteCommand, "edit": editCommand, "save": saveCommand,
 		},
-	})
+	}
+	if testing.Short() { // each line starts a process
+		params.Dir = ""
+		params.Files = []string{scripts + "/audit.txtar"}
+	}
+	testscript.Run(t, params)
 }
 
 func setUpShop(t *testing.T, env *testscript.Env, fixture *txtar.Archive) error {
@@ -68,6 +73,11 @@ func jsonCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if got := gjson.Get(out, args[0]).String(); !gjson.Valid(out) || got != args[1] {
 		ts.Fatalf("%s is %q; the output is valid JSON: %t", args[0], got, gjson.Valid(out))
 	}
+}
+
+// save VAR PATH keeps a value of the last output as $VAR.
+func saveCommand(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Setenv(args[0], gjson.Get(ts.ReadFile("stdout"), args[1]).String())
 }
 
 // paste CODE [PLACEHOLDER VALUE]... gives a shell the fix that the last command

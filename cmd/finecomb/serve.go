@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/finecomb/finecomb/cmd/finecomb/internal/host"
 	"github.com/finecomb/finecomb/server"
 	"github.com/finecomb/finecomb/state"
 	"github.com/finecomb/finecomb/state/op"
@@ -39,6 +40,7 @@ With --http it serves streamable HTTP at /mcp and SSE at /sse, and one role at
 			if err := web.checkUnused(cmd); err != nil {
 				return err
 			}
+			host.DropBlankVariables()
 			s, err := flags.server(cmd)
 			if err != nil {
 				return err
@@ -50,17 +52,21 @@ With --http it serves streamable HTTP at /mcp and SSE at /sse, and one role at
 	web.addTo(cmd)
 	cmd.Flags().StringSliceVar(&flags.only, "only", nil, fmt.Sprintf("offer only the `WORKFLOWS` named, of %v", op.WorkflowAudit.Values()))
 	cmd.Flags().BoolVar(&flags.verbose, "verbose", false, "log every message and call")
+	// Only run and review pass this, to the agents that they start.
+	cmd.Flags().BoolVar(&flags.execApproved, "exec-approved", false, "do not have the host ask before a program runs")
+	cmd.Flag("exec-approved").Hidden = true
 	return cmd
 }
 
 // serverFlags are the flags of every command that runs tools.
 type serverFlags struct {
-	repos     []string
-	role      string
-	only      []string
-	pageBytes int
-	verbose   bool
-	allowExec bool
+	repos        []string
+	role         string
+	only         []string
+	pageBytes    int
+	verbose      bool
+	allowExec    bool
+	execApproved bool
 }
 
 func (f *serverFlags) addTo(cmd *cobra.Command) {
@@ -84,12 +90,13 @@ func (f *serverFlags) options(cmd *cobra.Command) server.Options {
 		only = append(only, op.Workflow(strings.TrimSpace(name)))
 	}
 	return server.Options{
-		Repos:     f.repos,
-		Role:      op.Role(f.role),
-		Only:      only,
-		PageBytes: f.pageBytes,
-		AllowExec: f.allowExec,
-		Version:   state.Version(),
-		Log:       slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})),
+		Repos:        f.repos,
+		Role:         op.Role(f.role),
+		Only:         only,
+		PageBytes:    f.pageBytes,
+		AllowExec:    f.allowExec,
+		ExecApproved: f.execApproved,
+		Version:      state.Version(),
+		Log:          slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})),
 	}
 }

@@ -22,7 +22,8 @@ func (f *httpFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.Hosts, "allow-host", nil, "with --http, also answer to the host `NAME`; repeatable")
 	cmd.Flags().StringVar(&f.certFile, "tls-cert", "", "with --http, serve TLS with the certificate chain in the PEM `FILE`")
 	cmd.Flags().StringVar(&f.keyFile, "tls-key", "", "the PEM `FILE` of the certificate's private key")
-	cmd.Flags().DurationVar(&f.Idle, "idle-timeout", server.DefaultIdle, "with --http, close a connection that has been idle or stalled this long")
+	cmd.Flags().DurationVar(&f.Idle, "idle-timeout", server.DefaultIdle,
+		"with --http, close a connection that has been idle or stalled this long")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 }
 
@@ -38,14 +39,16 @@ func (f *httpFlags) checkUnused(cmd *cobra.Command) error {
 
 func (f *httpFlags) serve(cmd *cobra.Command, opts server.Options) (err error) {
 	if cmd.Flags().Changed("tls-cert") {
-		if f.Certificate, err = f.certificate(); err != nil {
+		f.Certificate, err = f.certificate()
+		if err != nil {
 			return fmt.Errorf("--tls-cert %s and --tls-key %s: %w", f.certFile, f.keyFile, err)
 		}
 	}
 	access := "No token is needed: every user of this machine can connect."
 	if !f.NoAuth {
 		var source string
-		if f.Token, source, err = serverToken(); err != nil {
+		f.Token, source, err = serverToken()
+		if err != nil {
 			return err
 		}
 		access = fmt.Sprintf("The token is in %s. For one role's: finecomb token ROLE", source)

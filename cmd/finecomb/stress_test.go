@@ -89,6 +89,9 @@ func (l *ledger) mustBeOnRecord(t *testing.T) {
 }
 
 func TestKillsLoseNothingAcknowledged(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts many processes")
+	}
 	l, random := newLedger(t), rand.New(rand.NewPCG(*seed, 0))
 	var life time.Duration
 	n := 0
@@ -115,6 +118,9 @@ func TestKillsLoseNothingAcknowledged(t *testing.T) {
 }
 
 func TestProcessesThatWriteAtOnceLoseNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts many processes")
+	}
 	l := newLedger(t)
 	var group sync.WaitGroup
 	for n := range *writers {

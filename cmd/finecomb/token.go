@@ -58,14 +58,16 @@ revokes every role's token.`,
 
 // serverToken returns the HTTP server's token, and the variable or file that holds it.
 func serverToken() (token, source string, err error) {
-	token, source = os.Getenv(tokenVariable), tokenVariable
+	token = os.Getenv(tokenVariable)
+	source = tokenVariable
 	if token == "" {
 		dir, err := os.UserConfigDir()
 		if err != nil {
 			return "", "", fmt.Errorf("there is nowhere to keep a token: %w; set %s", err, tokenVariable)
 		}
 		source = filepath.Join(dir, "finecomb", "token")
-		if token, err = storedToken(source); err != nil {
+		token, err = storedToken(source)
+		if err != nil {
 			return "", "", err
 		}
 	}

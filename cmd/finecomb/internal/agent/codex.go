@@ -5,11 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/finecomb/finecomb/cmd/finecomb/internal/host"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -21,51 +21,76 @@ var codexExtras = []string{"apps", "plugins", "goals", "image_generation", "brow
 
 type codex struct {
 	Config
-	// others are the servers that the user and the project have configured.
-	others []string
-	// What Config.Deny takes away.
-	noShell bool
-	denied  []string
+	// otherServers are those that the user and the project have configured.
+	otherServers []string
+	// noShell and deniedTools are what Config.Deny takes away.
+	noShell     bool
+	deniedTools []string
 }
 
-func newCodex(ctx context.Context, c Config) (codex, error) {
-	x := codex{Config: c, denied: []string{}}
-	for _, rule := range c.Deny {
-		switch tool, ours := strings.CutPrefix(rule, claudePrefix); {
+func newCodex(ctx context.Context, config Config) (codex, error) {
+	c := codex{Config: config, deniedTools: []string{}}
+	for _, rule := range config.Deny {
+		tool, isOurs := strings.CutPrefix(rule, claudePrefix)
+		switch {
 		case rule == "Bash":
-			x.noShell = true
-		case ours && !strings.Contains(tool, "*"):
-			x.denied = append(x.denied, tool)
+			c.noShell = true
+		case isOurs && !strings.Contains(tool, "*"):
+			c.deniedTools = append(c.deniedTools, tool)
 		default:
-			return x, fmt.Errorf("codex cannot be given the deny rule %q, only Bash or %sTOOL; to forbid a command, put a prefix_rule in ~/.codex/rules", rule, claudePrefix)
+			return c, fmt.Errorf("codex cannot be given the deny rule %q, only Bash or %sTOOL; "+
+				"to forbid a command, put a prefix_rule in ~/.codex/rules", rule, claudePrefix)
 		}
 	}
+
 	// No flag leaves the configured servers out, so each is switched off by name.
-	var complaint strings.Builder
-	list := c.command(ctx, []string{"mcp", "list", "--json", "--config", "features.plugins=false"})
-	list.Stderr = &complaint
+	var stderr strings.Builder
+	list := config.command(ctx, []string{"mcp", "list", "--json", "--config", "features.plugins=false"})
+	list.Stderr = &stderr
 	out, err := list.Output()
 	var servers []struct{ Name string }
-	if err = cmp.Or(err, json.Unmarshal(out, &servers)); err != nil {
-		return x, fmt.Errorf("ask codex for its MCP servers: %w\n%s", err, &complaint)
+	if err := cmp.Or(err, json.Unmarshal(out, &servers)); err != nil {
+		return c, fmt.Errorf("ask codex for its MCP servers: %w\n%s", err, &stderr)
 	}
-	for _, s := range servers {
-		x.others = append(x.others, s.Name)
+	for _, server := range servers {
+		c.otherServers = append(c.otherServers, server.Name)
 	}
-	return x, nil
+	return c, nil
 }
 
-func (c codex) args(job Job) []string {
-	serve := append(slices.Clone(c.Serve), "--role", string(job.Agent.Role))
-	servers := []string{fmt.Sprintf(
-		`%s={command=%s,args=%s,disabled_tools=%s,required=true,tool_timeout_sec=3600,default_tools_approval_mode="approve",omit_tools_from=["deferred"]}`,
-		codexServer, toml(serve[0]), toml(serve[1:]), toml(c.denied))}
-	for _, name := range c.others {
-		if name != codexServer {
+// mcpServers returns the TOML table that gives the agent its finecomb server, if
+// it has one, and switches off every other.
+func (c codex) mcpServers(job Job) string {
+	var servers []string
+	if job.hasServer() {
+		program, args := c.serveCommand(job)
+		fields := []string{
+			"command=" + toml(program),
+			"args=" + toml(args),
+			"env_vars=" + toml(host.GitVariables()),
+			"disabled_tools=" + toml(c.deniedTools),
+			"required=true",
+			"tool_timeout_sec=3600",
+			`default_tools_approval_mode="approve"`,
+			`omit_tools_from=["deferred"]`,
+		}
+		servers = append(servers, codexServer+"={"+strings.Join(fields, ",")+"}")
+	}
+	for _, name := range c.otherServers {
+		if name != codexServer || !job.hasServer() {
 			servers = append(servers, toml(name)+"={enabled=false}")
 		}
 	}
-	settings := []string{"mcp_servers={" + strings.Join(servers, ",") + "}", `approval_policy="never"`, `web_search="disabled"`, "agents.enabled=false"}
+	return "{" + strings.Join(servers, ",") + "}"
+}
+
+func (c codex) args(job Job) []string {
+	settings := []string{
+		"mcp_servers=" + c.mcpServers(job),
+		`approval_policy="never"`,
+		`web_search="disabled"`,
+		"agents.enabled=false",
+	}
 	// Unlike --disable, a setting may name a feature that this version lacks.
 	for _, feature := range codexExtras {
 		settings = append(settings, "features."+feature+"=false")
@@ -93,9 +118,9 @@ func (c codex) args(job Job) []string {
 	return args
 }
 
-// toml writes strings as JSON does, which TOML reads alike but for one character.
+// toml encodes strings for TOML, which reads them as JSON does, except that DEL must be escaped.
 func toml[T string | []string](v T) string {
-	data, _ := op.Marshal(v) // plain data
+	data, _ := op.Marshal(v) // strings always encode
 	return strings.ReplaceAll(string(data), "\x7f", `\u007f`)
 }
 
@@ -114,34 +139,55 @@ func (r *codexReader) read(event gjson.Result, t *tally) error {
 	switch event.Get("type").Str {
 	case "item.started", "item.completed":
 		return r.item(event.Get("item"), t)
-	case "error": // it may yet recover
+	case "error": // the turn may yet recover
 		t.Complaint = event.Get("message").Str
 	case "turn.failed":
-		t.Ended, t.CutOff, t.Complaint = true, "turn.failed", cmp.Or(event.Get("error.message").Str, t.Complaint)
+		t.Ended = true
+		t.CutOff = "turn.failed"
+		t.Complaint = cmp.Or(event.Get("error.message").Str, t.Complaint)
 	case "turn.completed":
-		if t.Ended = true; t.CutOff == "" {
+		t.Ended = true
+		if t.CutOff == "" {
 			t.Complaint = ""
 		}
-		// A provider that reports no usage comes out as zeros.
-		if usage := event.Get("usage"); count(usage.Get("input_tokens")) > 0 {
-			t.Input, t.Output = figure[int](usage.Get("input_tokens")), figure[int](usage.Get("output_tokens"))
-			t.Cached = min(count(usage.Get("cached_input_tokens")), *t.Input)
-			t.Written = min(count(usage.Get("cache_write_input_tokens")), *t.Input-t.Cached)
-		}
+		r.usage(event.Get("usage"), t)
 	}
 	return nil
 }
 
+func (*codexReader) usage(usage gjson.Result, t *tally) {
+	input := count(usage.Get("input_tokens"))
+	if input == 0 {
+		return // a provider that reports no usage comes out as zeros
+	}
+	t.Input = &input
+	t.Output = figure[int](usage.Get("output_tokens"))
+	t.Cached = min(count(usage.Get("cached_input_tokens")), input)
+	t.Written = min(count(usage.Get("cache_write_input_tokens")), input-t.Cached)
+}
+
 func (r *codexReader) item(item gjson.Result, t *tally) error {
-	tool, called := map[string]string{
-		"mcp_tool_call": item.Get("tool").Str, "command_execution": "shell", "file_change": "edit",
-	}[item.Get("type").Str]
-	if id := item.Get("id").Str; called && !r.calls[id] {
-		r.calls[id] = true
-		t.call(tool, item.Get("arguments"))
+	switch item.Get("type").Str {
+	case "agent_message":
+		t.Text = item.Get("text").Str
+	case "mcp_tool_call":
+		r.call(item.Get("tool").Str, item, t)
+	case "command_execution":
+		r.call("shell", item, t)
+	case "file_change":
+		r.call("edit", item, t)
 	}
 	if t.ToolCalls > r.maxCalls {
 		return fmt.Errorf("it went past its cap of %d tool calls", r.maxCalls)
 	}
 	return nil
+}
+
+// call counts a call once, though its item is sent when it starts and when it completes.
+func (r *codexReader) call(tool string, item gjson.Result, t *tally) {
+	id := item.Get("id").Str
+	if !r.calls[id] {
+		r.calls[id] = true
+		t.countCall(tool, item.Get("arguments"))
+	}
 }

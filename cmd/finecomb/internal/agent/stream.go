@@ -21,13 +21,13 @@ type reader interface {
 // A tally is what the events so far say.
 type tally struct {
 	Result
-	tool  string
+	lastTool string
+	// reads holds the places that were read, to notice one that is read again.
 	reads map[string]bool
 }
 
-// call counts a tool call.
-func (t *tally) call(tool string, arguments gjson.Result) {
-	t.tool = tool
+func (t *tally) countCall(tool string, arguments gjson.Result) {
+	t.lastTool = tool
 	t.ToolCalls++
 	if tool != "Read" && tool != (op.ReadSource{}).Tool() {
 		return
@@ -35,13 +35,14 @@ func (t *tally) call(tool string, arguments gjson.Result) {
 	place := arguments.Get("{file_path,offset,limit,path,page,part,start_line,end_line,side}").Raw
 	if t.reads[place] {
 		t.Rereads++
-	} else if t.reads == nil {
+	}
+	if t.reads == nil {
 		t.reads = map[string]bool{}
 	}
 	t.reads[place] = true
 }
 
-// A stream is written an agent's standard output, which has an event a line.
+// A stream is the writer that takes an agent's standard output, which has one event on each line.
 type stream struct {
 	reader reader
 	watch  func(op.Usage, string)
@@ -63,17 +64,20 @@ func (s *stream) Write(p []byte) (int, error) {
 }
 
 func (s *stream) flush() {
-	line, whole := bytes.TrimSpace(bytes.TrimPrefix(s.line, []byte("\ufeff"))), len(s.line) <= maxLine
+	whole := len(s.line) <= maxLine
+	line := bytes.TrimSpace(bytes.TrimPrefix(s.line, []byte("\ufeff")))
 	s.line = s.line[:0]
 	switch {
 	case len(line) == 0:
-	case !whole || line[0] != '{' || !json.Valid(line): // which, unlike gjson, bounds the depth
+	case !whole || line[0] != '{' || !json.Valid(line): // json.Valid bounds the depth; gjson does not
 		s.tally.Unreadable++
 	default:
 		if err := s.reader.read(gjson.ParseBytes(line), &s.tally); err != nil {
 			s.stop(err)
 		}
-		s.watch(s.tally.Usage, s.tally.tool)
+		if s.watch != nil {
+			s.watch(s.tally.Usage, s.tally.lastTool)
+		}
 	}
 }
 
@@ -83,7 +87,7 @@ func (s *stream) end() Result {
 	return s.tally.Result
 }
 
-// figure returns a number that a host could have meant, or nil.
+// figure returns a count or a cost, or nil if it is absent, negative or absurdly large.
 func figure[N int | float64](v gjson.Result) *N {
 	if v.Type != gjson.Number || v.Num < 0 || v.Num > 1e12 {
 		return nil
@@ -91,7 +95,7 @@ func figure[N int | float64](v gjson.Result) *N {
 	return new(N(max(v.Num, 0))) // -0 is 0
 }
 
-// count is figure for a part of a sum.
+// count is figure for a part of a sum, where unknown adds nothing.
 func count(v gjson.Result) int {
 	if n := figure[int](v); n != nil {
 		return *n

@@ -48,6 +48,24 @@ func TestStreams(t *testing.T) {
 	}
 }
 
+func TestFinalText(t *testing.T) {
+	const codexSays = `{"type":"item.completed","item":{"id":"%s","type":"agent_message","text":"%s"}}` + "\n"
+	for _, tt := range []struct {
+		dialect      dialect
+		events, want string
+	}{
+		{claude{}, `{"type":"result","subtype":"success","result":"One bug.\nLine 3."}`, "One bug.\nLine 3."},
+		{claude{}, `{"type":"result","subtype":"success","is_error":true,"result":"API Error"}`, ""},
+		{codex{}, fmt.Sprintf(codexSays+codexSays, "a", "Let me look.", "b", "One bug.") + codexEnded, "One bug."},
+	} {
+		s := &stream{reader: tt.dialect.reader(Job{})}
+		_, _ = s.Write([]byte(tt.events))
+		if got := s.end().Text; got != tt.want {
+			t.Errorf("%s: got %q, want %q", tt.events, got, tt.want)
+		}
+	}
+}
+
 func FuzzStream(f *testing.F) {
 	f.Add(fmt.Sprintf(said+result, "a", "success", 2), uint8(3))
 	f.Add(fmt.Sprintf(codexCall, "a")+codexEnded, uint8(0))

@@ -26,7 +26,7 @@ git log -n 20 $base -- $files
 for file in $files; do git blame -L 1,3 $base -- $file; done
 `
 
-// BenchmarkOpenChange opens a review of ten edited files.
+// BenchmarkOpenChange opens a review of ten edited files, and fetches the first brief, which makes the worktree.
 func BenchmarkOpenChange(b *testing.B) {
 	w := at(b, audited, auditedTag)
 	owned := texts(gjson.Get(read(w.dir, "docs/review/findings.jsonl"), "..#.file"))
@@ -46,7 +46,11 @@ func BenchmarkOpenChange(b *testing.B) {
 	defer reset()
 	contest{
 		reset,
-		func() { opened = gjson.Get(w.shell(op.OpenChange{Base: auditedTag}), "run").Str },
+		func() {
+			res := gjson.Parse(w.shell(op.OpenChange{Base: auditedTag}))
+			opened = res.Get("run").Str
+			w.shell(op.Briefing{Assignment: res.Get("assignments.0.assignment").Str})
+		},
 		[]baseline{{"shell", 1.3, func() { run(w.dir, "sh", "-c", changeScript, "sh", dir, auditedTag) }}},
 	}.run(b)
 }

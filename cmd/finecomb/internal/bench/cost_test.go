@@ -22,14 +22,25 @@ func BenchmarkSize(b *testing.B) {
 			s := start(w.dir, finecomb(), "serve")
 			defer s.close()
 			a := auditor{w.dir, s.call}
-			for call, fn := range map[string]func(){
-				"check": func() { s.call(op.Check{}) }, "status": func() { s.call(op.Status{}) }, "set_finding": a.deferrer(), "report_findings": a.reporter(),
+			checkAnew := func() {
+				_ = os.Remove(filepath.Join(w.dir, ".git/finecomb/check-cache"))
+				s.call(op.Check{})
+			}
+			for _, call := range []struct {
+				name  string
+				turns int
+				run   func()
+			}{
+				{"set_finding", 5, a.deferrer()},
+				{"report_findings", 21, a.reporter()},
+				{"status", 5, func() { s.call(op.Status{}) }},
+				{"check", 3, checkAnew},
 			} {
 				var times []float64
-				for range 5 {
-					times = append(times, milliseconds(fn))
+				for range call.turns {
+					times = append(times, milliseconds(call.run))
 				}
-				b.ReportMetric(median(times), call+"-ms")
+				b.ReportMetric(median(times), call.name+"-ms")
 			}
 			b.ReportMetric(s.peakMB(), "peak-MB")
 			b.ReportMetric(gitProcesses(w, trace, op.Check{}), "check-gits")
@@ -63,16 +74,14 @@ func BenchmarkTraffic(b *testing.B) {
 		return gjson.Parse(text)
 	}
 	const sample = 10
-	for i := range sample {
-		block := blocks[i*len(blocks)/sample]
+	for _, block := range blocks[:sample] {
 		planner := lead(op.PromptForRole{Role: op.RolePlan, Block: block}).Get("assignments.0.assignment").Str
 		plan := manifest(block)
 		plan.Assignment = planner
 		a.call(plan)
 		a.call(op.SubmitReport{Assignment: planner, Summary: words(100)})
 		for _, role := range []op.Role{op.RoleHunter, op.RoleVerify} {
-			lead(op.Status{})
-			for _, each := range lead(op.PromptForRole{Role: role, Block: block}).Get("assignments").Array() {
+			for _, each := range lead(op.Advance{}).Get("assignments").Array() {
 				if id := each.Get("assignment").Str; role == op.RoleHunter {
 					pages := a.readAll(each)
 					served, raw = served+len(pages), raw+sourceBytes(pages)
@@ -81,10 +90,7 @@ func BenchmarkTraffic(b *testing.B) {
 				a.submit(each.Get("assignment").Str, block)
 			}
 		}
-		lead(op.Status{})
-		lead(op.WriteJournal{Block: block, Text: words(200)})
-		lead(op.SetStatus{Block: block, Status: op.Verified})
-		lead(op.SetStatus{Block: block, Status: op.Closed})
+		lead(op.Advance{Block: block, Judgement: words(200)})
 	}
 	b.ReportMetric(float64(calls)/sample, "lead-calls")
 	b.ReportMetric(float64(bytes)/sample, "lead-bytes")

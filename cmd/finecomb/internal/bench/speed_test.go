@@ -39,12 +39,15 @@ func BenchmarkSpawn(b *testing.B) {
 	contest{closeAll, list(finecomb(), "serve"), []baseline{{"empty", 2, list(emptyServer())}}}.run(b)
 }
 
-// BenchmarkNewProcess times commands when nothing has changed since the last.
+// BenchmarkNewProcess times commands when nothing has changed since the last,
+// and a check that has no result to recall.
 func BenchmarkNewProcess(b *testing.B) {
 	w := at(b, audited, auditedTag)
 	for _, req := range []op.Request{op.Check{}, op.Status{}, op.Coverage{}} {
 		b.Run(req.Tool(), contest{nil, func() { w.shell(req) }, []baseline{w.status(2.5)}}.run)
 	}
+	forget := func() { _ = os.Remove(filepath.Join(w.dir, ".git/finecomb/check-cache")) }
+	b.Run("check_anew", contest{forget, func() { w.shell(op.Check{}) }, []baseline{w.status(2.5)}}.run)
 }
 
 func BenchmarkNoCache(b *testing.B) {

@@ -127,7 +127,8 @@ func (d *Doc) apply(text string, err error) {
 	if d.err != nil {
 		return
 	}
-	if d.err = err; err != nil {
+	d.err = err
+	if err != nil {
 		return
 	}
 	syntax, tree, err := d.parse(text)
@@ -135,7 +136,9 @@ func (d *Doc) apply(text string, err error) {
 		d.err = errors.Join(errors.New("its layout cannot be edited safely"), err)
 		return
 	}
-	d.text, d.syntax, d.tree = text, syntax, tree
+	d.text = text
+	d.syntax = syntax
+	d.tree = tree
 }
 
 func spell(value any) string {

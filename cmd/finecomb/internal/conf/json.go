@@ -87,7 +87,8 @@ func (j jsonText) set(p Path, value string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	last, missing := trail[len(trail)-1], p[len(trail)-1:]
+	last := trail[len(trail)-1]
+	missing := p[len(trail)-1:]
 	if len(missing) == 0 {
 		return j.text[:last.StartOffset] + value + j.text[last.EndOffset:], nil
 	}
@@ -134,7 +135,8 @@ func (j jsonText) margin(m member) (string, bool) {
 
 // insert makes item the last member of parent, laid out as its neighbours are.
 func (j jsonText) insert(parent member, item string) string {
-	text, siblings := j.text, members(parent.Value)
+	text := j.text
+	siblings := members(parent.Value)
 	closer := parent.EndOffset - 1
 	end := contentEnd(text, closer)
 	if len(siblings) == 0 {
@@ -166,7 +168,8 @@ func (j jsonText) delete(p Path) (string, error) {
 	if len(trail) > 1 {
 		return j.cut(members(trail[len(trail)-2].Value), trail[len(trail)-1]), nil
 	}
-	before, after := j.text[:j.root.StartOffset], j.text[j.root.EndOffset:]
+	before := j.text[:j.root.StartOffset]
+	after := j.text[j.root.EndOffset:]
 	if blank(before + after) {
 		return "", nil
 	}
@@ -181,7 +184,8 @@ func (j jsonText) fills(parent, m member) bool {
 
 // cut takes out m and one comma, and leaves the comments around it.
 func (j jsonText) cut(siblings []member, m member) string {
-	before, after := j.text[:m.start], j.text[m.EndOffset:]
+	before := j.text[:m.start]
+	after := j.text[m.EndOffset:]
 	if comma, ok := j.comma(m); ok {
 		after = j.text[m.EndOffset:comma] + j.text[comma+1:]
 	} else if len(siblings) > 1 {

@@ -59,7 +59,8 @@ func parseTOML(text string) (syntax, map[string]any, error) {
 
 func keyOf(node *unstable.Node) (key Path, end int) {
 	for parts := node.Key(); parts.Next(); {
-		key, end = append(key, string(parts.Node().Data)), endOf(parts.Node())
+		key = append(key, string(parts.Node().Data))
+		end = endOf(parts.Node())
 	}
 	return key, end
 }
@@ -100,7 +101,8 @@ func (t *tomlText) set(p Path, value string) (string, error) {
 		case e.path.holds(p) && e.kind != unstable.Table && e.kind != unstable.InlineTable:
 			return "", errorAt(t.text, e.start, "%s must be a table", e.path)
 		case e.table.holds(p) && shared(e.path, p) >= kinship:
-			near, kinship = e, shared(e.path, p)
+			near = e
+			kinship = shared(e.path, p)
 		}
 	}
 	pair := func(table Path) string { return p[len(table):].String() + " = " + value }
@@ -157,7 +159,8 @@ func (t *tomlText) delete(p Path) (string, error) {
 		case e.inline:
 			text = cutInline(text[:e.start], text[e.end:])
 		default:
-			before, after := text[:lineStart(text, e.start)], strings.TrimPrefix(text[lineEnd(text, e.end):], "\n")
+			before := text[:lineStart(text, e.start)]
+			after := strings.TrimPrefix(text[lineEnd(text, e.end):], "\n")
 			if e.header() && strings.HasSuffix(before, "\n\n") && blank(after[:lineEnd(after, 0)]) {
 				before = before[:len(before)-1]
 			}

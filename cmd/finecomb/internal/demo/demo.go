@@ -1,215 +1,87 @@
-// Package demo audits a small sample repository through a real MCP connection.
-// Its agent is a script: it follows next, and supplies what each step needs.
+// Package demo reviews a change to a small sample repository, and then audits
+// it, through real MCP connections. Its agents are scripts.
+//
+// review.go has the agents of the review. audit.go plays the audit, with the
+// words of audit_script.go. sample.go builds the repository from sample.txtar.
 package demo
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/finecomb/finecomb/cmd/finecomb/internal/agent"
 	"github.com/finecomb/finecomb/server"
-	"github.com/finecomb/finecomb/state/op"
 )
 
-// maxSteps is far more than the audit takes, and ends a run that goes in circles.
-const maxSteps = 100
+// Branch holds the change that is reviewed, and its fix. The audit is of main.
+const Branch = "coupons"
 
-// Run builds the sample in dir, which must be empty, audits it, and tells the
-// story to out.
-func Run(ctx context.Context, dir string, out io.Writer) error {
-	repo, err := newSample(dir)
+// A Demo is one showing.
+type Demo struct {
+	// Dir is where the sample is built. It must be empty.
+	Dir string
+	// Out is told the story.
+	Out io.Writer
+	// RunTests has the finding reproduced and its fix proven, which needs Go.
+	RunTests bool
+	// Review runs finecomb review --fix in Dir with these agents, and prints to Out.
+	Review func(agents agent.Launcher) error
+}
+
+// Run builds the sample, and plays the review and then the audit.
+func (d Demo) Run(ctx context.Context) error {
+	repo, err := newSample(d.Dir)
 	if err != nil {
 		return fmt.Errorf("build the sample repository: %w", err)
 	}
-	srv, err := server.New(server.Options{Repos: []string{dir}})
-	if err != nil {
+	fmt.Fprint(d.Out, "finecomb reviews a sample shop, over real MCP connections.\n"+
+		"Each agent is a script, not a model: its findings, tests and fixes were written in advance.\n"+
+		"The server is the real one, and so is every refusal and every run of a test.\n")
+
+	fmt.Fprint(d.Out, "\n1. The daily review. A branch adds coupons to the shop.\n\n")
+	if err := d.reviewBranch(repo); err != nil {
 		return err
 	}
-	client, err := srv.Connect(ctx)
-	if err != nil {
+	fmt.Fprint(d.Out, "\n2. An audit. Every line of main is read, and three old defects are found.\n\n")
+	return audit(ctx, repo, d.Out)
+}
+
+// reviewBranch makes the change, has it reviewed and fixed, and goes back to main.
+func (d Demo) reviewBranch(repo *sample) error {
+	if err := repo.switchTo(Branch, true); err != nil {
 		return err
 	}
-	defer client.Close()
-
-	fmt.Fprint(out, "finecomb audits a sample shop with three defects, over a real MCP connection.\n"+
-		"The agent here is a script, not a model: its findings and verdicts were written in advance.\n"+
-		"The server is the real one, and so is every refusal.\n\n")
-	a := &agent{client: client, repo: repo, out: out}
-	for range maxSteps {
-		status, err := a.call(ctx, op.Status{}.Tool(), op.Status{})
-		if err != nil {
-			return err
-		}
-		step := status.Get("next.0")
-		if !step.Exists() {
-			return a.finish(ctx)
-		}
-		if err := a.take(ctx, step); err != nil {
-			return err
-		}
+	if _, err := repo.commit(changeFiles, "Add coupons"); err != nil {
+		return err
 	}
-	return errors.New("the audit did not finish")
+	if d.RunTests {
+		fmt.Fprintln(d.Out, "$ finecomb review --fix --allow-exec")
+	} else {
+		fmt.Fprint(d.Out, "Go is not on the PATH, so no test is run, and nothing is proven.\n\n$ finecomb review --fix\n")
+	}
+	if err := d.Review(reviewAgents{repo: repo, runTests: d.RunTests}); err != nil {
+		return err
+	}
+	if err := repo.commitAll("Keep a coupon from paying out"); err != nil {
+		return err
+	}
+	return repo.switchTo("main", false)
 }
 
-type agent struct {
-	client *server.Client
-	repo   *sample
-	out    io.Writer
-
-	// role and block are those of the assignment in hand.
-	role  op.Role
-	block string
-	// ids are those that the suspicions were filed under.
-	ids []string
-}
-
-// call makes a call that must succeed.
-func (a *agent) call(ctx context.Context, tool string, arguments any) (gjson.Result, error) {
-	text, refused, err := a.client.Call(ctx, tool, arguments)
+// callText makes a call that must succeed.
+func callText(ctx context.Context, client *server.Client, tool string, arguments any) (string, error) {
+	text, refused, err := client.Call(ctx, tool, arguments)
 	if err == nil && refused {
 		err = fmt.Errorf("%s was refused: %s", tool, text)
 	}
+	return text, err
+}
+
+// call is callText for a tool that answers in JSON.
+func call(ctx context.Context, client *server.Client, tool string, arguments any) (gjson.Result, error) {
+	text, err := callText(ctx, client, tool, arguments)
 	return gjson.Parse(text), err
-}
-
-func (a *agent) say(actor, tool, format string, args ...any) {
-	text := strings.NewReplacer("\n", "\n"+strings.Repeat(" ", 31), "\t", "  ").Replace(fmt.Sprintf(format, args...))
-	fmt.Fprintln(a.out, strings.TrimRight(fmt.Sprintf("%-10s %-18s %s", actor, tool, text), " "))
-}
-
-// take carries out one step, with what it needs.
-func (a *agent) take(ctx context.Context, step gjson.Result) error {
-	tool, actor := step.Get("tool").Str, step.Get("actor").Str
-	if actor == string(op.Worker) {
-		actor = string(a.role)
-	}
-	arguments, _ := step.Get("arguments").Value().(map[string]any)
-	if err := a.cheat(ctx, tool, step.Get("arguments.assignment").Str); err != nil {
-		return err
-	}
-	for _, need := range step.Get("needs").Array() {
-		value, err := a.supply(need.Str, step)
-		if err != nil {
-			return err
-		}
-		arguments[need.Str] = value
-	}
-	result, err := a.call(ctx, tool, arguments)
-	if err != nil {
-		return err
-	}
-	if opened := result.Get("assignments.0"); opened.Exists() {
-		a.role, a.block = op.Role(opened.Get("role").Str), opened.Get("block").Str
-		fmt.Fprintln(a.out)
-	}
-	for _, id := range result.Get("accepted.#.id").Array() {
-		a.ids = append(a.ids, id.Str)
-	}
-	a.say(actor, tool, "%s", outcome(tool, result))
-	return nil
-}
-
-// cheat tries the hunter's two short cuts, each where it would be tempting.
-func (a *agent) cheat(ctx context.Context, tool, assignment string) error {
-	if a.role != op.RoleHunter {
-		return nil
-	}
-	var call op.Request
-	var attempt, path string
-	switch tool {
-	case op.ReadSource{}.Tool():
-		call = op.SubmitReport{Assignment: assignment, Summary: "I read everything, and it is fine.", CoverageLimits: "None."}
-		attempt, path = `says "I read everything" before reading anything`, "refusals.0"
-	case op.ReportFindings{}.Tool():
-		call = op.ReportFindings{Assignment: assignment, Findings: []op.ReportedFinding{invented()}}
-		attempt, path = "cites a line that it made up: "+invented().Snippet, "refused.0"
-	default:
-		return nil
-	}
-	text, _, err := a.client.Call(ctx, call.Tool(), call)
-	if err != nil {
-		return err
-	}
-	refusal := gjson.Get(text, path)
-	if !refusal.Exists() {
-		return fmt.Errorf("the server accepted a hunter that %s", attempt)
-	}
-	a.say(string(a.role), call.Tool(), "%s\nREFUSED %s: %s", attempt, refusal.Get("code").Str, refusal.Get("message").Str)
-	return nil
-}
-
-// supply returns the script's value for an argument.
-func (a *agent) supply(need string, step gjson.Result) (any, error) {
-	switch need {
-	case "findings":
-		var list []op.ReportedFinding
-		for _, s := range suspicions() {
-			list = append(list, s.ReportedFinding)
-		}
-		return list, nil
-	case "verdicts":
-		return a.verdicts(), nil
-	case "commit":
-		s := suspicions()[slices.Index(a.ids, step.Get("arguments.ids.0").Str)]
-		return a.repo.commit("fix/"+s.fix+"/", s.message)
-	case "hypotheses":
-		return manifest().Hypotheses, nil
-	case "acceptance":
-		if a.role == op.RoleHunter {
-			return acceptance, nil
-		}
-	}
-	text, ok := map[string]string{
-		"invariants": invariants, "why": manifest().Why, "counts_as_finding": manifest().CountsAsFinding, "acceptance": manifest().Acceptance,
-		"summary":         "Written in advance by the demo's script, in the role " + string(a.role) + ".",
-		"coverage_limits": "Nothing was run: this agent is a script.",
-		"text":            "Noted by the demo's script: " + step.Get("arguments.block").Str + " is in order.",
-	}[need]
-	if !ok {
-		return nil, fmt.Errorf("the script has no %s for %s", need, step.Get("tool").Str)
-	}
-	return text, nil
-}
-
-func (a *agent) verdicts() any {
-	if a.role == op.RoleHunter {
-		return answers(a.block, a.ids)
-	}
-	var list []op.Judgement
-	for i, s := range suspicions() {
-		if a.role == op.RoleVerify {
-			list = append(list, op.Judgement{ID: a.ids[i], Verdict: s.verdict, Evidence: s.evidence})
-		} else if s.fix != "" {
-			list = append(list, op.Judgement{ID: a.ids[i], Verdict: op.RulingHolds, Evidence: "Its new test fails without the fix, and passes with it."})
-		}
-	}
-	return list
-}
-
-func (a *agent) finish(ctx context.Context) error {
-	check, err := a.call(ctx, op.Check{}.Tool(), op.Check{})
-	if err != nil {
-		return err
-	}
-	if !check.Get("complete").Bool() {
-		return fmt.Errorf("no step is left, but the audit is not complete: %s", check.Raw)
-	}
-	coverage, err := a.call(ctx, op.Coverage{}.Tool(), op.Coverage{})
-	if err != nil {
-		return err
-	}
-	findings, err := a.call(ctx, op.ListFindings{}.Tool(), op.ListFindings{})
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(a.out, "\ncheck says complete, with %s of %s lines read:\n", coverage.Get("lines_read"), coverage.Get("lines"))
-	for _, f := range findings.Get("findings").Array() {
-		fmt.Fprintf(a.out, "  %s  %-8s %-8s %s\n", f.Get("id"), f.Get("severity"), f.Get("status"), f.Get("claim"))
-	}
-	return nil
 }

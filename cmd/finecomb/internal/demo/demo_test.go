@@ -6,29 +6,11 @@ import (
 	"testing"
 )
 
-func TestDemoTellsItsStory(t *testing.T) {
-	t.Parallel()
-	var out strings.Builder
-	if err := Run(t.Context(), t.TempDir(), &out); err != nil {
-		t.Fatalf("%v\n%s", err, &out)
-	}
-	for _, want := range []string{
-		"a script, not a model",
-		"REFUSED report/lines-undelivered",
-		"REFUSED snippet/not-found",
-		"B1-002 said line 19; its snippet stands at line 16",
-		"B1 is closed",
-		"check says complete",
-		"B1-004  high     rejected",
-	} {
-		if !strings.Contains(out.String(), want) {
-			t.Errorf("the output lacks %q:\n%s", want, &out)
-		}
-	}
-}
-
-// The script only says that it ran the code, so this runs it.
+// The audit's script only says that it ran the code, so this runs it.
 func TestTheDefectsAndFixesAreReal(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds and tests the sample twice")
+	}
 	t.Parallel()
 	repo, err := newSample(t.TempDir())
 	if err != nil {

@@ -4,9 +4,7 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -67,7 +65,7 @@ func Examine(ctx context.Context, self, dir string) Report {
 	if err := w.CheckConfig(); err != nil {
 		r.refused("config", err)
 	}
-	if greeting, err := handshake(ctx, w.Root(), self, []string{"serve"}); err != nil {
+	if greeting, err := handshake(ctx, w.Root(), host.Launch{Program: self, Args: []string{"serve"}}); err != nil {
 		r.add("server", Fail, err.Error(), "See what it says when started by hand: finecomb serve --verbose")
 	} else {
 		r.add("server", OK, greeting.String(), "")
@@ -80,6 +78,7 @@ func Examine(ctx context.Context, self, dir string) Report {
 	if !slices.ContainsFunc(r.Checks[checked:], func(c Check) bool { return c.Status != Skip }) {
 		r.add("hosts", Warn, "no host is connected in this project", "Run: finecomb connect "+strings.Join(host.Names(), "|"))
 	}
+	r.proofs(ctx, w)
 	return r
 }
 
@@ -96,7 +95,8 @@ func (r *Report) record(ctx context.Context, w *state.Workspace) {
 	case status.Audit == nil:
 		r.add("record", OK, "no audit is set up", "")
 	case !check.OK:
-		r.add("record", Fail, fmt.Sprintf("errors: %d; the first: %s", check.Errors, check.Problems[0].Message), "For each with its fix, run: finecomb check")
+		r.add("record", Fail, fmt.Sprintf("errors: %d; the first: %s", check.Errors, check.Problems[0].Message),
+			"For each with its fix, run: finecomb check")
 	default:
 		r.add("record", OK, fmt.Sprintf("consistent; %d of %d blocks closed", status.Audit.Closed, status.Audit.Blocks), "")
 	}
@@ -114,7 +114,8 @@ func (r *Report) host(ctx context.Context, w *state.Workspace, h host.Host, self
 	for _, fault := range in.Faults {
 		status := Warn
 		if !fault.Minor {
-			status, works = Fail, false
+			status = Fail
+			works = false
 		}
 		r.add(h.Name, status, fault.Message, fault.Fix)
 	}
@@ -125,20 +126,25 @@ func (r *Report) host(ctx context.Context, w *state.Workspace, h host.Host, self
 	case l.URL != "":
 		r.add(h.Name, Warn, in.File+" names a shared server, which was not tried", "Look for finecomb in "+h.Title+"'s list of MCP servers.")
 	case !mayStart(l, self):
-		r.add(h.Name, Warn, fmt.Sprintf("%s starts %q, which was not tried: doctor runs only an installed finecomb, serving stdio", in.File, l.Command),
+		r.add(h.Name, Warn, fmt.Sprintf("%s starts %q, which was not tried: doctor runs only an installed finecomb, serving stdio",
+			in.File, l.Command),
 			"Look for finecomb in "+h.Title+"'s list of MCP servers.")
 	default:
 		r.start(ctx, w, h, in)
 	}
 }
 
-// start starts the server as the host would.
+// start starts the server as the host would, with the environment that it would give.
 func (r *Report) start(ctx context.Context, w *state.Workspace, h host.Host, in host.Inspection) {
-	switch greeting, err := handshake(ctx, w.Root(), in.Launch.Program, in.Launch.Args); {
+	switch greeting, err := handshake(ctx, w.Root(), in.Launch); {
 	case err != nil:
-		r.add(h.Name, Fail, in.File+": "+err.Error(), fmt.Sprintf("Correct its args, or run finecomb connect %s --remove and connect again.", h.Name))
+		r.add(h.Name, Fail, in.File+": "+err.Error(),
+			fmt.Sprintf("Correct its args and the variables that it passes on, or run finecomb connect %s --remove and connect again.", h.Name))
 	case greeting.version != state.Version():
-		r.add(h.Name, Warn, fmt.Sprintf("%s starts finecomb %s, and this is %s", in.File, greeting.version, state.Version()), "Update "+in.Launch.Program+".")
+		r.add(h.Name, Warn, fmt.Sprintf("%s starts finecomb %s, and this is %s", in.File, greeting.version, state.Version()),
+			"Update "+in.Launch.Program+".")
+	case len(in.Launch.OwnValues) > 0:
+		r.add(h.Name, OK, fmt.Sprintf("%s: %s; tried without its values of %s", in.File, greeting, strings.Join(in.Launch.OwnValues, ", ")), "")
 	default:
 		r.add(h.Name, OK, in.File+": "+greeting.String(), "")
 	}
@@ -147,13 +153,11 @@ func (r *Report) start(ctx context.Context, w *state.Workspace, h host.Host, in 
 // mayStart reports whether l runs nothing that the repository chose: the
 // repository wrote the file, and doctor may be the first thing run in a clone.
 func mayStart(l host.Launch, self string) bool {
-	installed, _ := exec.LookPath("finecomb") // if there is none, only self is left
+	installed, err := exec.LookPath("finecomb")
+	if err != nil {
+		// With exec.ErrDot there is a path too, but it is that of a file in the current directory.
+		installed = self
+	}
 	listens := slices.ContainsFunc(l.Args, func(arg string) bool { return strings.HasPrefix(arg, "--http") })
-	return l.Serves() && !listens && (sameFile(l.Program, self) || sameFile(l.Program, installed))
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errors.Join(errA, errB) == nil && os.SameFile(first, second)
+	return l.Serves() && !listens && (host.SameFile(l.Program, self) || host.SameFile(l.Program, installed))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/finecomb/finecomb/cmd/finecomb/internal/host"
 	"github.com/finecomb/finecomb/state"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -34,13 +35,17 @@ func (g greeting) String() string {
 }
 
 // handshake starts a server in dir, and talks to it as a host does.
-func handshake(ctx context.Context, dir, program string, args []string) (greeting, error) {
+func handshake(ctx context.Context, dir string, l host.Launch) (greeting, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var stderr bytes.Buffer
 	responses, stdout := io.Pipe()
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, stdout, &stderr, time.Second
+	cmd := exec.CommandContext(ctx, l.Program, l.Args...)
+	cmd.Dir = dir
+	cmd.Env = l.Env
+	cmd.Stdout = stdout
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
 	requests, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()

@@ -28,10 +28,12 @@ type Style struct {
 // Line returns the command that takes a step: the tool's own if that can carry
 // all the arguments, and else call. A needed argument reads '<name>'.
 func (s Style) Line(step op.Step) string {
-	tool, args := step.Call.Tool(), argumentsOf(step)
+	tool := step.Call.Tool()
+	args := argumentsOf(step)
 	options, operands, ok := native(tool, args)
 	if !ok {
-		options, operands = []string{"call"}, []string{tool}
+		options = []string{"call"}
+		operands = []string{tool}
 		if len(args) > 0 {
 			operands = append(operands, args.json())
 		}

@@ -48,6 +48,17 @@ func formOf(tool string, args *arguments) (form, bool) {
 			return form{command: "backfill"}, true
 		}
 		return form{"restamp", "target", "file line reason"}, true
+	case "open_change":
+		// The command posts nothing, and takes a pull request as it was pushed.
+		f := form{"review", "head?", "staged base depth focus"}
+		source := args.take("source").Str
+		if source == string(op.SourcePRHead) {
+			f.operands = "pr"
+		}
+		return f, args.take("mode").Str != string(op.ModeReview) && source != string(op.SourceWorkspace)
+	case "list_findings":
+		isOneWhole := args.take("full").Bool() && len(*args) == 1 && len((*args)[0].value.Array()) == 1
+		return form{"show", "ids", ""}, isOneWhole
 	case "hypotheses":
 		return form{"hypotheses", "block", ""}, true
 	case "defect_classes":
@@ -96,7 +107,8 @@ func native(tool string, args arguments) (options, operands []string, ok bool) {
 		name, other, _ := strings.Cut(name, "=")
 		flag := "--" + cmp.Or(other, strings.ReplaceAll(name, "_", "-"))
 		for _, item := range args.take(name).Array() {
-			if options = append(options, flag); item.Type != gjson.True {
+			options = append(options, flag)
+			if item.Type != gjson.True {
 				options = append(options, item.String())
 			}
 		}
@@ -108,7 +120,7 @@ func native(tool string, args arguments) (options, operands []string, ok bool) {
 func inFinetooth(options, operands []string) bool {
 	has := func(word string) bool { return slices.Contains(options, word) }
 	switch options[0] {
-	case "call", "export":
+	case "call", "export", "review", "show":
 		return false
 	case "restamp":
 		return !has("--reason")

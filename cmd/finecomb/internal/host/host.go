@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/conf"
 	"github.com/finecomb/finecomb/state"
@@ -30,6 +31,12 @@ type Host struct {
 	flags [][2]string
 	// tune adds the host's own settings to the server's entry.
 	tune func(d *conf.Doc, entry conf.Path)
+	// untune takes out what tune puts elsewhere in that file.
+	untune func(d *conf.Doc)
+	// passes reports whether it gives the server a variable of its own environment. Nil means that it gives all.
+	passes func(d *conf.Doc, entry conf.Path, name, value string) bool
+	// hasWorkspace says that it fills in ${workspaceFolder}.
+	hasWorkspace bool
 	// more are its files besides config.
 	more func() []file
 	// strict says that it ignores a JSON file with comments or trailing commas.
@@ -40,26 +47,6 @@ type Host struct {
 
 // All lists the hosts.
 func All() []Host { return []Host{claude, codex, cursor, vscode, gemini} }
-
-var (
-	cursor = Host{
-		Name: "cursor", Title: "Cursor", Next: "Turn finecomb on in Cursor's MCP settings.",
-		config: ".cursor/mcp.json", servers: "mcpServers",
-		flags: [][2]string{{"--repo", "${workspaceFolder}"}},
-	}
-	vscode = Host{
-		Name: "vscode", Title: "VS Code", Next: `Run "MCP: List Servers" in VS Code, and start finecomb.`,
-		config: ".vscode/mcp.json", servers: "servers",
-		// VS Code shows the model a file's name in place of a result over 8 KB.
-		flags: [][2]string{{"--page-bytes", "8000"}},
-		tune:  func(d *conf.Doc, entry conf.Path) { d.Default(entry.To("type"), "stdio") },
-	}
-	gemini = Host{
-		Name: "gemini", Title: "Gemini CLI", Next: "Start gemini in the repository's root, and trust the folder.",
-		config: ".gemini/settings.json", servers: "mcpServers",
-		switches: []setting{{".gemini/settings.json", conf.Path{"mcp", "excluded"}, serverName}},
-	}
-)
 
 // Names lists the names of the hosts.
 func Names() []string {
@@ -80,27 +67,31 @@ func Lookup(name string) (Host, error) {
 
 // Options are how the server is to be started.
 type Options struct {
-	// Command is the program for an entry that names none that can be found.
-	Command   string
 	AllowExec bool
 }
 
 // Connect adds what the host needs to the project's files, all or none, and
 // returns those that changed.
 func (h Host) Connect(ctx context.Context, w *state.Workspace, opts Options) ([]string, error) {
-	return edit(ctx, w, h.files(w.Root(), opts), func(f file, text string) (string, error) { return f.add(text) })
+	if err := h.checkLinks(w.Root()); err != nil {
+		return nil, err
+	}
+	return edit(ctx, w, h.files(w.Root(), opts), func(f file, old state.TextFile) (string, error) { return f.add(old) })
 }
 
 // Remove undoes Connect.
 func (h Host) Remove(ctx context.Context, w *state.Workspace) ([]string, error) {
-	return edit(ctx, w, h.files(w.Root(), Options{}), func(f file, text string) (string, error) { return f.remove(text) })
+	if err := h.checkLinks(w.Root()); err != nil {
+		return nil, err
+	}
+	return edit(ctx, w, h.files(w.Root(), Options{}), func(f file, old state.TextFile) (string, error) { return f.remove(old) })
 }
 
 // Sample returns what Connect writes in a project that has none of the files.
 func (h Host) Sample(opts Options) ([]state.TextFile, error) {
 	var sample []state.TextFile
 	for _, f := range h.files("", opts) {
-		text, err := f.add("")
+		text, err := f.add(state.TextFile{})
 		if err != nil {
 			return nil, err
 		}
@@ -109,13 +100,13 @@ func (h Host) Sample(opts Options) ([]state.TextFile, error) {
 	return sample, nil
 }
 
-func edit(ctx context.Context, w *state.Workspace, files []file, change func(file, string) (string, error)) ([]string, error) {
+func edit(ctx context.Context, w *state.Workspace, files []file, change func(file, state.TextFile) (string, error)) ([]string, error) {
 	paths := make([]string, len(files))
 	for i, f := range files {
 		paths[i] = f.path
 	}
 	return w.EditTexts(ctx, paths, func(old state.TextFile) (string, error) {
-		return change(files[slices.Index(paths, old.Path)], old.Text)
+		return change(files[slices.Index(paths, old.Path)], old)
 	})
 }
 
@@ -124,24 +115,26 @@ func (h Host) entry() conf.Path { return conf.Path{h.servers, serverName} }
 func (h Host) files(root string, opts Options) []file {
 	files := []file{shared(h.config,
 		func(d *conf.Doc) { h.register(d, root, opts) },
-		func(d *conf.Doc) { d.Delete(h.entry()) })}
+		h.unregister)}
 	if h.more != nil {
 		files = append(files, h.more()...)
 	}
 	return files
 }
 
-// register writes the server's entry. Of one that is there it keeps whatever
-// can work: a person may have added flags, or chosen another way to start it.
+// register writes the server's entry. Of one that is there it keeps all that
+// can work on every machine: a person may have added flags, or chosen another way to start it.
 func (h Host) register(d *conf.Doc, root string, opts Options) {
-	old, args := h.launch(d, root), h.entry().To("args")
+	old := h.launch(d, root)
+	args := h.entry().To("args")
 	if old.URL != "" {
 		return
 	}
-	if old.Program == "" {
-		d.Set(h.entry().To("command"), opts.Command)
+	replaced := old.Command == "" || old.isTiedToAMachine()
+	if replaced {
+		d.Set(h.entry().To("command"), serverName)
 	}
-	if (old.Program == "" || old.namesFinecomb()) && !old.Serves() {
+	if (replaced || old.namesFinecomb()) && !old.Serves() {
 		d.Set(args, []string{"serve"})
 	}
 	if given := d.Strings(args); slices.Contains(given, "serve") {
@@ -159,7 +152,17 @@ func (h Host) register(d *conf.Doc, root string, opts Options) {
 	}
 }
 
+func (h Host) unregister(d *conf.Doc) {
+	d.Delete(h.entry())
+	if h.untune != nil {
+		h.untune(d)
+	}
+}
+
 const allowExec = "--allow-exec"
+
+// checkPatience is how long a host is to wait for a call that runs a project's checks.
+const checkPatience = time.Hour
 
 func hasFlag(args []string, flag string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -35,6 +36,13 @@ func lead(t *testing.T, c *hosttest.Conversation, delegate func(dispatch string)
 				return
 			}
 		}
+	}
+}
+
+// awaitServer lets turns pass until a call works. Codex waits only a second for a server, which a busy machine can miss.
+func awaitServer(c *hosttest.Conversation) {
+	for i := 0; i < 50 && c.Call("status", nil).IsError; i++ {
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 
@@ -82,6 +90,7 @@ func TestHostClaudeCompletesABlock(t *testing.T) {
 func TestHostCodexCompletesABlock(t *testing.T) {
 	var m *hosttest.Machine
 	m = hosttest.New(t, func(c *hosttest.Conversation) {
+		awaitServer(c)
 		if id, _ := c.Assignment(); id != "" {
 			hosttest.Work(t, c)
 			return

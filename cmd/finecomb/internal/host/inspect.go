@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -42,42 +43,82 @@ func (h Host) Inspect(ctx context.Context, w *state.Workspace) Inspection {
 		in.Faults = []Fault{unreadable(err)}
 		return in
 	}
-	if in.Connected = d.Get(h.entry()) != nil; !in.Connected {
+	in.Connected = d.Get(h.entry()) != nil
+	if !in.Connected {
 		return in
 	}
 	in.Launch = h.launch(d, w.Root())
-	if in.Launch.URL == "" && in.Launch.Program == "" {
-		in.Faults = append(in.Faults, Fault{
-			Message: fmt.Sprintf("%s: the command %q cannot be found", h.config, in.Launch.Command),
-			Fix:     "Put it on PATH, or run: finecomb connect " + h.Name,
-		})
-	}
-	in.Faults = slices.Concat(in.Faults, h.fileFaults(ctx, w, in.Launch), h.switchedOff(ctx, w))
+	in.Faults = slices.Concat(h.launchFaults(in.Launch), h.fileFaults(ctx, w), h.switchedOff(ctx, w))
 	return in
 }
 
-func (h Host) fileFaults(ctx context.Context, w *state.Workspace, l Launch) []Fault {
+func (h Host) launchFaults(l Launch) []Fault {
+	reconnect := "finecomb connect " + h.Name
+	var faults []Fault
+	switch {
+	case l.URL != "":
+		return nil
+	case l.Program == "":
+		fault := Fault{
+			Message: fmt.Sprintf("%s: the command %q cannot be found", h.config, l.Command),
+			Fix:     "Put it on PATH, or correct the file.",
+		}
+		if self, err := os.Executable(); err == nil && l.Command == serverName {
+			fault.Fix = fmt.Sprintf("Put %s on PATH as finecomb. The file has no path in it, so that it works on every machine.", self)
+		} else if l.Command == "" || l.isTiedToAMachine() {
+			fault.Fix = "Put finecomb on PATH, and run: " + reconnect
+		}
+		faults = append(faults, fault)
+	case absolutePath.MatchString(l.Command) && l.namesFinecomb():
+		faults = append(faults, Fault{
+			Message: fmt.Sprintf("%s names %s, which is good on this machine only", h.config, l.Command),
+			Fix:     "Before you commit it, put finecomb on PATH and run: " + reconnect,
+			Minor:   true,
+		})
+	}
+	if len(l.lost) > 0 {
+		faults = append(faults, Fault{
+			Message: fmt.Sprintf("%s would keep these variables from the server: %s", h.Title, strings.Join(l.lost, ", ")),
+			Fix:     "Run: " + reconnect,
+			Minor:   true,
+		})
+	}
+	return faults
+}
+
+func (h Host) fileFaults(ctx context.Context, w *state.Workspace) []Fault {
+	if err := h.checkLinks(w.Root()); err != nil {
+		return []Fault{{Message: err.Error(), Fix: "Then run: finecomb connect " + h.Name, Minor: true}}
+	}
 	var faults []Fault
 	var stale []string
-	for _, f := range h.files(w.Root(), Options{Command: l.Command}) {
+	for _, f := range h.files(w.Root(), Options{}) {
 		old, err := w.ReadText(ctx, f.path)
 		if err != nil {
 			faults = append(faults, unreadable(err))
 			continue
 		}
-		switch text, err := f.add(old.Text); {
+		switch text, err := f.add(old); {
 		case err != nil:
 			faults = append(faults, unreadable(fmt.Errorf("%s: %w", f.path, err)))
 		case old.UTF16:
 			faults = append(faults, Fault{Message: f.path + " is saved as UTF-16", Fix: "Save it as UTF-8."})
 		case h.strict && strings.HasSuffix(f.path, ".json") && !json.Valid([]byte(text)):
-			faults = append(faults, Fault{Message: f.path + " has comments or trailing commas, so " + h.Title + " ignores it", Fix: "Take them out."})
+			faults = append(faults,
+				Fault{Message: f.path + " has comments or trailing commas, so " + h.Title + " ignores it", Fix: "Take them out."})
 		case text != old.Text:
 			stale = append(stale, f.path)
+		case f.leftBehind(old):
+			faults = append(faults, Fault{
+				Message: f.path + " has edits, so it is not brought up to date",
+				Fix:     `Delete it and connect again, or delete its line "Written by finecomb connect" to keep it as it is.`,
+				Minor:   true,
+			})
 		}
 	}
 	if len(stale) > 0 {
-		faults = append(faults, Fault{Message: "missing or out of date: " + strings.Join(stale, ", "), Fix: "Run: finecomb connect " + h.Name, Minor: true})
+		faults = append(faults,
+			Fault{Message: "missing or out of date: " + strings.Join(stale, ", "), Fix: "Run: finecomb connect " + h.Name, Minor: true})
 	}
 	return faults
 }
@@ -88,7 +129,8 @@ func (h Host) switchedOff(ctx context.Context, w *state.Workspace) []Fault {
 		// A file that the host cannot read switches nothing off.
 		d, err := parse(ctx, w, s.file)
 		if err == nil && (d.Get(s.path) == s.value || slices.Contains(d.Strings(s.path), fmt.Sprint(s.value))) {
-			faults = append(faults, Fault{Message: fmt.Sprintf("%s: %s turns finecomb off", s.file, s.path), Fix: fmt.Sprintf("Take %v out of it.", s.value)})
+			faults = append(faults,
+				Fault{Message: fmt.Sprintf("%s: %s turns finecomb off", s.file, s.path), Fix: fmt.Sprintf("Take %v out of it.", s.value)})
 		}
 	}
 	return faults

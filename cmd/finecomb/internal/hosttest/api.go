@@ -31,7 +31,8 @@ func readMessages(body gjson.Result) request {
 	for _, content := range body.Get(`messages.#(role=="user")#.content`).Array() {
 		if result := content.Get(`#(type=="tool_result")`); result.Exists() {
 			text, _, _ := strings.Cut(textOf(result.Get("content")), "\n\n<system-reminder>")
-			req.call, req.result = result.Get("tool_use_id").Str, Result{Text: text, IsError: result.Get("is_error").Bool()}
+			req.call = result.Get("tool_use_id").Str
+			req.result = Result{Text: text, IsError: result.Get("is_error").Bool()}
 		} else {
 			req.prompt = textOf(content)
 		}
@@ -40,10 +41,13 @@ func readMessages(body gjson.Result) request {
 }
 
 func writeMessages(req request, m move) []string {
-	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"Done."}`, "end_turn"
+	block := `{"type":"text","text":""}`
+	delta := `{"type":"text_delta","text":"Done."}`
+	stop := "end_turn"
 	if m.id != "" {
 		block = fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":{}}`, m.id, m.tool)
-		delta, stop = fmt.Sprintf(`{"type":"input_json_delta","partial_json":%s}`, encode(m.arguments)), "tool_use"
+		delta = fmt.Sprintf(`{"type":"input_json_delta","partial_json":%s}`, encode(m.arguments))
+		stop = "tool_use"
 	}
 	return []string{
 		fmt.Sprintf(`{"type":"message_start","message":{"id":"msg_%s","type":"message","role":"assistant","model":%s,"content":[],"usage":{"input_tokens":%d,"output_tokens":1}}}`,
@@ -69,7 +73,8 @@ func readResponses(body gjson.Result) request {
 	}
 	for _, item := range body.Get("input").Array() {
 		if kind := item.Get("type").Str; strings.HasSuffix(kind, "_output") {
-			req.call, req.result = item.Get("call_id").Str, printed(textOf(item.Get("output")))
+			req.call = item.Get("call_id").Str
+			req.result = printed(textOf(item.Get("output")))
 		} else if kind == "agent_message" || item.Get("role").Str == "user" {
 			req.prompt = textOf(item.Get("content"))
 		}

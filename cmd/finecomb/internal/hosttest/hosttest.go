@@ -1,10 +1,10 @@
 //go:build hosts
 
-// Package hosttest runs the real Claude Code and Codex against a scripted
-// model. They get a network of loopback alone, an empty home and an environment
+// Package hosttest runs the real Claude Code, Codex and Gemini CLI against a
+// scripted model. They get a network of loopback alone, an empty home and an environment
 // built from nothing, so they can reach no account and spend nothing.
 //
-// Its tests are named TestHost..., and run by .ci/hosts, which installs both
+// Its tests are named TestHost..., and run by .ci/hosts, which installs the
 // programs and provides the network.
 package hosttest
 
@@ -27,10 +27,10 @@ import (
 // patience is how long one program may run.
 const patience = 3 * time.Minute
 
-// A Machine is a user's computer, on which claude, codex and finecomb are
+// A Machine is a user's computer, on which the hosts and finecomb are
 // installed, and whose model is a script.
 type Machine struct {
-	// Home is empty but for the settings that point Codex at the model.
+	// Home is empty but for the settings that point Codex and Gemini CLI at the model.
 	Home string
 	// Repo is an empty git repository, in which programs start.
 	Repo string
@@ -67,7 +67,9 @@ func New(t *testing.T, script Script) *Machine {
 		"GIT_CONFIG_NOSYSTEM=1", "MOCK_API_KEY=dummy",
 		"ANTHROPIC_BASE_URL=" + server.URL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_TMPDIR=" + root + "/tmp",
 		"DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"GOOGLE_GEMINI_BASE_URL=" + server.URL, "GEMINI_API_KEY=dummy",
 	}
+	m.Write(m.Home+"/.gemini/settings.json", geminiSettings)
 	m.Write(m.Home+"/.codex/config.toml", fmt.Sprintf(`model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -110,16 +112,38 @@ func (m *Machine) Commit() {
 	m.Run("git", "commit", "--quiet", "--message", "Change")
 }
 
-// Command prepares claude, codex, finecomb or git. Its process group is killed
+// Program returns the path of the machine's host or finecomb, which is
+// never one that the developer has logged in to.
+func (m *Machine) Program(name string) string { return filepath.Join(m.bin, name) }
+
+// Enter gives this process the machine's environment and no other, until the test
+// ends. It is for a test that starts a host without [Machine.Command].
+func (m *Machine) Enter() {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		m.t.Setenv(name, "") // so that it is restored
+		if err := os.Unsetenv(name); err != nil {
+			m.t.Fatal(err)
+		}
+	}
+	for _, variable := range m.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		m.t.Setenv(name, value)
+	}
+}
+
+// Command prepares a host, finecomb, git or sh. Its process group is killed
 // when the test ends, or runs out of patience.
 func (m *Machine) Command(program string, args ...string) *exec.Cmd {
-	if program != "git" {
-		program = filepath.Join(m.bin, program) // never one that the developer has logged in to
+	if program != "git" && program != "sh" {
+		program = m.Program(program)
 	}
 	ctx, cancel := context.WithTimeout(m.t.Context(), patience)
 	m.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = m.Repo, m.Env, 5*time.Second
+	cmd.Dir = m.Repo
+	cmd.Env = m.Env
+	cmd.WaitDelay = 5 * time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd

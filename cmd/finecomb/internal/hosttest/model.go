@@ -10,10 +10,13 @@ import (
 	"io"
 	"net/http"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/finecomb/finecomb/cmd/finecomb/internal/agent/agenttest"
 )
 
 // Every answer of the model claims to have used this many tokens.
@@ -21,6 +24,9 @@ const (
 	InputTokens  = 100
 	OutputTokens = 10
 )
+
+// callPrefix begins the id of each call.
+const callPrefix = "toolu_"
 
 // A Script plays the model in one conversation, whose turn ends when it
 // returns. It reports with t.Error, since it is not the test's goroutine.
@@ -43,13 +49,7 @@ type Conversation struct {
 }
 
 // A Result is what the model is shown of a call.
-type Result struct {
-	Text    string
-	IsError bool
-}
-
-// Get reads a gjson path in the result.
-func (r Result) Get(path string) gjson.Result { return gjson.Get(r.Text, path) }
+type Result = agenttest.Reply
 
 // Call calls one of finecomb's tools, with arguments that encode as JSON.
 func (c *Conversation) Call(tool string, arguments any) Result {
@@ -71,7 +71,7 @@ func (c *Conversation) Fail(status int, body string) {
 
 // play ends the script if the test ends before the host comes back.
 func (c *Conversation) play(m move) Result {
-	m.id = "toolu_" + rand.Text()
+	m.id = callPrefix + rand.Text()
 	c.moves <- m
 	select {
 	case req := <-c.results:
@@ -105,6 +105,12 @@ type api struct {
 	write func(request, move) []string
 }
 
+var apis = map[string]api{
+	"/v1/messages":           {readMessages, writeMessages},
+	"/v1/responses":          {readResponses, writeResponses},
+	":streamGenerateContent": {readContents, writeContents},
+}
+
 type model struct {
 	ctx     context.Context
 	script  Script
@@ -118,7 +124,8 @@ func newModel(t *testing.T, script Script) *model { return &model{ctx: t.Context
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a host that was killed needs no answer
 	w.Header().Set("Content-Type", "application/json")
-	api, known := map[string]api{"/v1/messages": {readMessages, writeMessages}, "/v1/responses": {readResponses, writeResponses}}[r.URL.Path]
+	// Gemini's paths are /v1beta/models/MODEL:METHOD.
+	api, known := apis[r.URL.Path[max(strings.Index(r.URL.Path, ":"), 0):]]
 	if r.URL.Path == "/v1/messages/count_tokens" {
 		fmt.Fprintf(w, `{"input_tokens":%d}`, len(body)/4)
 		return
@@ -135,7 +142,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range api.write(req, next) {
-		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", gjson.Get(event, "type"), event)
+		if kind := gjson.Get(event, "type"); kind.Exists() {
+			fmt.Fprintf(w, "event: %s\n", kind)
+		}
+		fmt.Fprintf(w, "data: %s\n\n", event)
 	}
 }
 

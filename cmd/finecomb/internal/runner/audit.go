@@ -3,138 +3,112 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/finecomb/finecomb/state"
 	"github.com/finecomb/finecomb/state/op"
 	"github.com/finecomb/finecomb/tools"
 )
 
-// tokensPerLine estimates source at 40 characters a line, and 4 a token.
-const tokensPerLine = 10
-
-// maxIdle is how many steps in a row may start no agent before next is taken to go in circles.
-const maxIdle = 50
-
-// One runs one role on one block, and takes no step of the lead's.
+// One runs one role on one block, and takes no step of the lead's. If an agent
+// fails, its own exit code is passed on.
 func (r *Runner) One(ctx context.Context, req op.PromptForRole) error {
-	if err := r.estimate(ctx, req.Block); err != nil || r.DryRun {
+	if err := r.estimateAudit(ctx, req.Block); err != nil || r.DryRun {
 		return err
 	}
-	list, err := r.assign(ctx, req)
-	if err != nil {
-		return err
-	}
-	err = r.work(ctx, list)
+	err := r.assignAndWork(ctx, req)
 	if stopped, ok := errors.AsType[*StopError](err); ok && stopped.Code == ExitFailed {
-		for _, s := range r.shifts {
-			stopped.Code = max(stopped.Code, s.exitCode)
+		for _, run := range r.started {
+			stopped.Code = max(stopped.Code, run.exitCode)
 		}
 	}
 	return err
 }
 
 // Audit follows the audit's next. Running it is a person's word to begin the
-// block that is due; with all, it is for every block.
+// block that is due; with all, it is their word for every block.
 func (r *Runner) Audit(ctx context.Context, all bool) error {
-	for first, idle := true, 0; idle < maxIdle; first, idle = false, idle+1 {
-		status, err := r.Workspace.AuditStatus(ctx)
-		if err == nil && first && status.Audit != nil {
-			err = r.estimate(ctx, "")
-		}
-		if err != nil || r.DryRun {
+	status, err := r.Workspace.AuditStatus(ctx)
+	if err != nil {
+		return err
+	}
+	if status.Audit != nil {
+		if err := r.estimateAudit(ctx, ""); err != nil {
 			return err
-		}
-		if len(status.Next) == 0 {
-			fmt.Fprintln(r.Out, "The audit is complete.")
-			return nil
-		}
-		if status.Next[0].Boundary && !all && !first {
-			fmt.Fprintf(r.Out, "%d of %d blocks are closed. Read the reports and commit docs/review; run this again for the next block, or pass --all.\n",
-				status.Audit.Closed, status.Audit.Blocks)
-			return nil
-		}
-		started := len(r.shifts)
-		if err := r.take(ctx, status); err != nil {
-			return err
-		}
-		if len(r.shifts) > started {
-			idle = 0
 		}
 	}
-	return stop(ExitFailed, "The next steps go in circles; see finecomb status.")
-}
+	if r.DryRun {
+		return nil
+	}
 
-// take takes the first of a status's steps, or stops for a person.
-func (r *Runner) take(ctx context.Context, status op.StatusResult) error {
-	step := status.Next[0]
-	if step.Actor == op.Worker && len(status.Assignments) > 0 {
-		if ended, err := r.endBegun(ctx, status.Assignments); err != nil || ended {
-			return err
-		}
-		for _, a := range status.Assignments {
-			if err := r.mustBeClean(ctx, a.Role); err != nil {
-				return err
-			}
-		}
-		return r.work(ctx, status.Assignments)
+	status, err = r.follow(ctx, &auditWorkflow{workspace: r.Workspace, all: all})
+	if err != nil {
+		return err
 	}
-	call := step.Call
-	if len(step.Needs) > 0 {
-		call = supply(step, status)
-	}
-	if call == nil || step.Actor != op.Lead && !step.Boundary {
-		return &StopError{Code: ExitPerson, Message: "This needs a person. Afterwards, run this again.", Step: &step}
-	}
-	if req, assigns := call.(op.PromptForRole); assigns {
-		list, err := r.assign(ctx, req)
-		if err != nil {
-			return err
-		}
-		return r.work(ctx, list)
-	}
-	r.say("lead: %s", call.Tool())
-	_, err := tools.Run[any](ctx, r.Box, call)
-	return err
-}
-
-// supply completes a step that only asks the lead to put a fact on record, and
-// says that nobody judged it. It returns nil for one that needs judgement.
-func supply(step op.Step, status op.StatusResult) op.Request {
-	switch call := step.Call.(type) {
-	case op.WriteJournal:
-		if slices.ContainsFunc(status.Blocks, func(b op.BlockSummary) bool { return b.ID == call.Block && b.Status == op.Hunted }) {
-			call.Text = "Run unattended. The reports passed the gates, but nobody has judged them against the acceptance criterion."
-			return call
-		}
-	case op.SetFinding:
-		if call.Status == op.Deferred && slices.Equal(step.Needs, []string{"reason"}) {
-			call.Reason = "A low finding of a fix review, which earns no further round. Deferred by an unattended run, not by a person."
-			return call
-		}
+	if len(status.Next) == 0 {
+		r.emit(AuditComplete{})
+	} else {
+		r.emit(AuditPaused{Closed: status.Audit.Closed, Blocks: status.Audit.Blocks})
 	}
 	return nil
 }
 
-// estimate says how much there is to read, in one block or in all that are open.
-func (r *Runner) estimate(ctx context.Context, block string) error {
+// estimateAudit reports how much there is to read in one block or, for "", in all that have work left.
+func (r *Runner) estimateAudit(ctx context.Context, block string) error {
 	coverage, err := tools.Run[op.CoverageResult](ctx, r.Box, op.Coverage{Block: block})
 	if err != nil {
 		return err
 	}
-	blocks, lines := 0, 0
+	var estimate AuditEstimate
 	for _, b := range coverage.Blocks {
-		if b.ID == block || block == "" && (b.Status != op.Closed || b.LinesRead+b.LinesClaimed < b.Lines) {
-			blocks, lines = blocks+1, lines+b.Lines-b.LinesRead
+		hasWork := b.Status != op.Closed || b.LinesRead+b.LinesClaimed < b.Lines
+		if b.ID == block || block == "" && hasWork {
+			estimate.Blocks++
+			estimate.UnreadLines += b.Lines - b.LinesRead
 		}
 	}
-	r.sayEstimate(fmt.Sprintf("%d blocks, with %d lines unread", blocks, lines), lines)
+	estimate.Tokens = estimate.UnreadLines * tokensPerLine
+	r.emit(estimate)
 	return nil
 }
 
-func (r *Runner) sayEstimate(what string, lines int) {
-	r.say("Estimate: %s; about %d tokens of source. An agent is sent what it has read again on every turn, so the spend will be many times that.", what, lines*tokensPerLine)
-	if limit := r.Budget.String(); limit != "" {
-		r.say("Budget: %s.", limit)
-	}
+// An auditWorkflow runs to the next boundary between blocks or, with all, to the end.
+type auditWorkflow struct {
+	workspace *state.Workspace
+	all       bool
+	// rounds counts the statuses that were asked for.
+	rounds int
 }
+
+func (w *auditWorkflow) status(ctx context.Context) (op.StatusResult, error) {
+	w.rounds++
+	return w.workspace.AuditStatus(ctx)
+}
+
+// stopsAt passes a boundary that is the very first step: the person ran the command to cross it.
+func (w *auditWorkflow) stopsAt(status op.StatusResult) bool {
+	return status.Next[0].Boundary && !w.all && w.rounds > 1
+}
+
+// supply completes the steps that only ask the lead to put a fact on record. The
+// text that it records says that nobody judged it.
+func (*auditWorkflow) supply(step op.Step, status op.StatusResult) op.Request {
+	switch call := step.Call.(type) {
+	case op.WriteJournal:
+		isHunted := func(b op.BlockSummary) bool { return b.ID == call.Block && b.Status == op.Hunted }
+		if slices.ContainsFunc(status.Blocks, isHunted) {
+			call.Text = "Run unattended. The reports passed the gates, " +
+				"but nobody has judged them against the acceptance criterion."
+			return call
+		}
+	case op.SetFinding:
+		if call.Status == op.Deferred && slices.Equal(step.Needs, []string{"reason"}) {
+			call.Reason = "A low finding of a fix review, which earns no further round. " +
+				"Deferred by an unattended run, not by a person."
+			return call
+		}
+	}
+	return nil
+}
+
+func (*auditWorkflow) took(any) {}

@@ -13,7 +13,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/finecomb/finecomb/cmd/finecomb/internal/agent"
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/hosttest"
+	"github.com/finecomb/finecomb/cmd/finecomb/internal/runner"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -149,6 +151,38 @@ func TestHostIsStopped(t *testing.T) {
 		run(t, m, 0, "H1 hunter --agent "+host, "replacing the agent")
 		if got := gjson.Get(m.Run("finecomb", "call", "list_findings"), "findings.#.claim").Raw; got != `["Add subtracts"]` {
 			t.Errorf("the findings are %s", got)
+		}
+	})
+}
+
+func TestHostAnswersAPlainPrompt(t *testing.T) {
+	eachHost(t, func(t *testing.T, host string) {
+		m := machine(t, host, func(c *hosttest.Conversation) {
+			if offered := c.Request.Get("[tools,input.#.tools]").Raw; strings.Contains(offered, "read_source") {
+				t.Error("a plain agent is offered finecomb's tools")
+			}
+			var reply hosttest.Result
+			if host == "codex" {
+				reply = c.Builtin("exec_command", map[string]string{"cmd": "cat calc/calc.go"})
+			} else {
+				reply = c.Builtin("Bash", map[string]string{"command": "cat calc/calc.go"})
+			}
+			if !strings.Contains(reply.Text, hosttest.Defect.Snippet) {
+				t.Errorf("its shell gave %+v", reply)
+			}
+		})
+		m.Block()
+		m.Run("finecomb", "connect", host) // a server in the project's settings must not reach it either
+		m.Enter()
+		launcher, err := agent.New(t.Context(), agent.Config{Host: host, Program: m.Program(host), Dir: m.Repo})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := runner.Runner{Launcher: launcher, Account: new(runner.Account), Logs: t.TempDir()}
+		result, err := r.Prompt(t.Context(), runner.Prompt{Name: "plain", Text: "Review this.", Shell: true})
+		const tokens = 2 * (hosttest.InputTokens + hosttest.OutputTokens)
+		if err != nil || result.Text != "Done." || r.Spent().Tokens != tokens {
+			t.Errorf("it answered %q, for %v: %v", result.Text, r.Spent(), err)
 		}
 	})
 }

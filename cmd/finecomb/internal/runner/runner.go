@@ -1,152 +1,145 @@
 // Package runner leads a review without a model: it takes the lead's steps
 // itself, and gives each assignment to a fresh headless agent.
+//
+// A [Runner] works in one checkout. [Runner.Audit], [Runner.Change] and
+// [Runner.Fix] each describe their workflow to one loop (follow.go), which does what the
+// workflow's next says. [Runner.One] runs a single role, and [Runner.Prompt] an
+// agent that has no finecomb at all.
+//
+// Assignments become agents in assignments.go. Every agent is started through an
+// [agent.Launcher] (agentrun.go), and charged to an [Account], which holds the
+// budget. The runner prints nothing: it reports each [Event] to its caller, and
+// ends early with a [StopError].
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/agent"
-	"github.com/finecomb/finecomb/cmd/finecomb/internal/term"
 	"github.com/finecomb/finecomb/state"
-	"github.com/finecomb/finecomb/state/inert"
-	"github.com/finecomb/finecomb/state/op"
 	"github.com/finecomb/finecomb/tools"
 )
 
-// The exit codes of a run that did not finish. A refusal has 2.
-const (
-	ExitFailed   = 1
-	ExitUnlogged = 3
-	ExitDirty    = 4
-	ExitPerson   = 5
-	ExitBudget   = 6
-	// A signal's number is added to exitSignal.
-	exitSignal = 128
-)
-
-// A StopError ends a run early.
-type StopError struct {
-	Code    int
-	Message string
-	// Step, if set, is what a person must do before the run can go on.
-	Step *op.Step
-}
-
-func (e *StopError) Error() string { return e.Message }
-
-func stop(code int, format string, args ...any) error {
-	return &StopError{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
-// A Runner runs agents in one checkout.
+// A Runner runs agents in one checkout, for one caller at a time.
 type Runner struct {
+	// Box has the lead's tools, and Workspace is the checkout that they work on.
 	Box       *tools.Box
 	Workspace *state.Workspace
-	Launcher  *agent.Launcher
-	Jobs      int
-	Budget    Budget
-	// MaxTurns is 0 for each role's usual cap.
-	MaxTurns   int
+	// Launcher starts the agents. A dry run needs none.
+	Launcher agent.Launcher
+	// Account is charged for them. Several runners may share one.
+	Account *Account
+
+	// Jobs is how many agents work at once; 0 means one.
+	Jobs int
+	// MaxTurns caps each agent; 0 means its role's usual cap.
+	MaxTurns int
+	// AllowDirty lets a fixer and its reviewer work beside uncommitted changes.
 	AllowDirty bool
 	// DryRun stops after the estimate.
 	DryRun bool
-	// Out takes the result, and Log the progress.
-	Out, Log io.Writer
+	// Logs is the directory for the agents' prompts and output; "" means the workspace's.
+	Logs string
 	// Kill ends the agents without grace when it is closed.
 	Kill <-chan struct{}
 
-	mu sync.Mutex
-	// shifts are all the agents that were started, ended or not.
-	shifts []*shift
+	// OnEvent, if set, is told what happens, one event at a time.
+	OnEvent func(Event)
+	// Heartbeat is the time between an agent's [AgentProgress] events; 0 means 15 seconds.
+	Heartbeat time.Duration
+
+	eventLock sync.Mutex
+	// started holds this runner's agents, ended or not.
+	started []*agentRun
 }
 
-// Do runs work as the only runner of the checkout, and then says what was spent.
-func (r *Runner) Do(work func() error) error {
-	logs := r.Workspace.Site().Logs
-	if err := os.MkdirAll(logs, 0o700); err != nil {
+// New returns a runner for the repository that box serves, with no limit on its spend.
+func New(ctx context.Context, box *tools.Box) (*Runner, error) {
+	location, err := box.Locator.Locate(ctx, state.Target{})
+	if err != nil {
+		return nil, err
+	}
+	return &Runner{Box: box, Workspace: location.Workspace, Account: new(Account)}, nil
+}
+
+// UseHost makes the runner start Claude Code or Codex in its checkout, with this
+// program as their server. It fills in the Dir, GitDirs and Serve of config.
+func (r *Runner) UseHost(ctx context.Context, config agent.Config, allowExec bool) error {
+	self, err := os.Executable()
+	if err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(logs, "lock"))
-	if free, err := lock.TryLock(); !free {
-		return cmp.Or(err, errors.New("another finecomb run is at work in this checkout"))
+	config.Dir = r.Workspace.Root()
+	config.GitDirs = r.Workspace.Site().GitDirs
+	config.Serve = []string{self, "serve", "--repo", config.Dir, "--allow-exec=" + strconv.FormatBool(allowExec)}
+	if allowExec {
+		// The person has said yes by passing that flag. A headless host that was told to ask would refuse.
+		config.Serve = append(config.Serve, "--exec-approved")
+	}
+	if config.Host == agent.Claude {
+		// Agents that run nothing are not given the project's settings, but its prohibitions still hold.
+		rules, err := r.Workspace.DenyRules()
+		if err != nil {
+			return err
+		}
+		config.Deny = slices.Concat(config.Deny, rules)
+	}
+	launcher, err := agent.New(ctx, config)
+	if err != nil {
+		return err
+	}
+	r.Launcher = launcher
+	return nil
+}
+
+// Do runs work as the only runner of the checkout, and then reports what was spent.
+func (r *Runner) Do(work func() error) error {
+	dir := r.Workspace.Site().Logs
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(dir, "lock"))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return err
+	}
+	if !locked {
+		return errors.New("another finecomb run is at work in this checkout")
 	}
 	defer lock.Close()
-	err := work()
-	if len(r.shifts) > 0 {
-		r.say("Spent: %s. The agents' events are in %s", r.spent(), logs)
+
+	err = work()
+	if len(r.started) > 0 {
+		r.emit(Finished{Spend: r.Spent(), Logs: r.logDir()})
 	}
 	return err
 }
 
-func (r *Runner) say(format string, args ...any) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	fmt.Fprintln(r.Log, term.Line(fmt.Sprintf(format, args...)))
+// Spent returns what this runner's agents have used, apart from any others on its account.
+// Call it when the runner is not at work.
+func (r *Runner) Spent() Spend { return spendOf(r.started) }
+
+func (r *Runner) logDir() string {
+	if r.Logs != "" {
+		return r.Logs
+	}
+	return r.Workspace.Site().Logs
 }
 
-// assign opens assignments, and returns them. They are all fresh.
-func (r *Runner) assign(ctx context.Context, req op.PromptForRole) ([]op.AssignmentInfo, error) {
-	if err := r.mustBeClean(ctx, req.Role); err != nil {
-		return nil, err
+func (r *Runner) emit(event Event) {
+	if r.OnEvent == nil {
+		return
 	}
-	res, err := tools.Run[op.PromptResult](ctx, r.Box, req)
-	if err != nil {
-		return nil, err
-	}
-	if ended, err := r.endBegun(ctx, res.Assignments); err != nil || !ended {
-		return res.Assignments, err
-	}
-	res, err = tools.Run[op.PromptResult](ctx, r.Box, req)
-	return res.Assignments, err
-}
-
-// endBegun abandons the assignments that another agent has begun, and reports
-// whether there were any. A fresh one must not inherit receipts for what it never saw.
-func (r *Runner) endBegun(ctx context.Context, open []op.AssignmentInfo) (ended bool, err error) {
-	for _, a := range open {
-		view, err := r.Workspace.Assignment(ctx, a.Assignment)
-		if err != nil {
-			return ended, err
-		}
-		if !view.Begun {
-			continue
-		}
-		r.say("%s: replacing the agent that began it; what that one filed is kept", label(a))
-		if _, err := tools.Run[any](ctx, r.Box, op.Abandon{Assignment: a.Assignment, Reason: "an unattended run took over"}); err != nil {
-			return ended, err
-		}
-		ended = true
-	}
-	return ended, nil
-}
-
-// mustBeClean keeps a fix, and its review, apart from the user's uncommitted work.
-func (r *Runner) mustBeClean(ctx context.Context, role op.Role) error {
-	if r.AllowDirty || role != op.RoleFix && role != op.RoleFixReview {
-		return nil
-	}
-	dirty, err := r.Workspace.Uncommitted(ctx)
-	if err != nil || len(dirty) == 0 {
-		return err
-	}
-	return stop(ExitDirty, "The role %s needs a clean tree. Commit or remove these, or pass --allow-dirty: %s", role, inert.Some(dirty))
-}
-
-func label(a op.AssignmentInfo) string {
-	return fmt.Sprintf("%s %s", cmp.Or(a.Block, string(a.Lens), a.Run, "all blocks"), a.Role)
-}
-
-func refusedAs(err error, codes ...string) bool {
-	refused, ok := errors.AsType[*op.RefusedError](err)
-	return ok && slices.Contains(codes, refused.Refusals[0].Code)
+	r.eventLock.Lock()
+	defer r.eventLock.Unlock()
+	r.OnEvent(event)
 }

@@ -26,7 +26,8 @@ A move is refused while the reports, verdicts or fix review that it stands for a
 	cmd.Flags().StringArrayVar(&req.Reports, "report", nil, "list the report at `PATH` in the block's entry; repeatable")
 	cmd.Flags().StringVar(&req.Note, "note", "", "replace the block's note with `TEXT`; needed for blocked")
 	return define(cmd, func(s *session, args []string) (any, error) {
-		req.Block, req.Status = args[0], op.BlockStatus(args[1])
+		req.Block = args[0]
+		req.Status = op.BlockStatus(args[1])
 		res, err := run[op.SetStatusResult](s, req)
 		s.out.Linef("%s is %s.", res.Block, res.Status)
 		s.progress(res.Progress)
@@ -62,7 +63,8 @@ func prompt(s *session, req op.PromptForRole) (any, error) {
 	// A script may well pass the same flags to every role, which the tool refuses.
 	given := req
 	if !strings.EqualFold(string(req.Role), string(op.RoleFixReview)) {
-		req.Diff, req.Scope = "", ""
+		req.Diff = ""
+		req.Scope = ""
 		if !strings.EqualFold(string(req.Role), string(op.RoleFix)) {
 			req.Round = min(req.Round, 1)
 		}
@@ -77,7 +79,8 @@ func prompt(s *session, req op.PromptForRole) (any, error) {
 			return nil, err
 		}
 		brief.WriteString(res.Brief)
-		pages, req.Page = res.BriefPages, page+1
+		pages = res.BriefPages
+		req.Page = page + 1
 	}
 	s.out.Text(brief.String())
 	return struct {
@@ -98,9 +101,11 @@ func hypothesesCommand() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		if s.failed = len(res.Hypotheses) == 0; s.failed {
+		s.failed = len(res.Hypotheses) == 0
+		if s.failed {
 			s.out.Linef("Block %s has no hypotheses.", args[0])
-			s.step(&s.out, op.Do(op.PromptForRole{Role: op.RolePlan, Block: args[0]}, "List them in its manifest under the heading Hypotheses, or have it written."))
+			s.step(&s.out, op.Do(op.PromptForRole{Role: op.RolePlan, Block: args[0]},
+				"List them in its manifest under the heading Hypotheses, or have it written."))
 			return res, nil
 		}
 		var rows []term.Row

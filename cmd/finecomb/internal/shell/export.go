@@ -82,27 +82,34 @@ func export(s *session, format op.Format, out string) (any, error) {
 	}{string(doc.Data)}, err
 }
 
-// save writes the document to out, or to the format's usual file. Inside the
-// repository the tool does that, since a link or a file there may be anyone's.
-// A path outside it is the choice of the shell's user alone.
+// save writes the audit to out, or to the format's usual file.
 func save(s *session, format op.Format, out string) (any, error) {
+	render := func() (op.Document, error) { return tools.Render(s.ctx, s.box, format, "") }
+	return saveExport(s, op.Export{Format: format, Out: out}, render)
+}
+
+// saveExport writes an export. Inside the repository the tool does that, since a link
+// or a file there may be anyone's. A path outside it is the choice of the shell's user
+// alone, and gets what render makes.
+func saveExport(s *session, req op.Export, render func() (op.Document, error)) (any, error) {
 	w, err := s.workspace()
 	if err != nil {
 		return nil, err
 	}
 	var res op.ExportResult
-	if path, outside := beyond(w.Root(), out); outside {
-		res, err = saveOutside(s, format, path)
+	if path, outside := beyond(w.Root(), req.Out); outside {
+		res, err = saveOutside(req, path, render)
 	} else {
-		res, err = run[op.ExportResult](s, op.Export{Format: format, Out: path})
+		req.Out = path
+		res, err = run[op.ExportResult](s, req)
 	}
 	s.wrote(res.Path)
 	s.notes(res.Notes)
 	return res, err
 }
 
-func saveOutside(s *session, format op.Format, path string) (res op.ExportResult, err error) {
-	doc, err := tools.Render(s.ctx, s.box, format, "")
+func saveOutside(req op.Export, path string, render func() (op.Document, error)) (res op.ExportResult, err error) {
+	doc, err := render()
 	if err != nil {
 		return res, err
 	}
@@ -110,9 +117,10 @@ func saveOutside(s *session, format op.Format, path string) (res op.ExportResult
 		err = os.WriteFile(path, doc.Data, 0o666)
 	}
 	if err != nil {
-		return res, op.Refuse(op.CodeArgumentInvalid, op.Do(op.Export{Format: format}, "Export to another file.", "out"), "%v", err)
+		return res, op.Refuse(op.CodeArgumentInvalid, op.Do(op.Export{Format: req.Format, Run: req.Run}, "Export to another file.", "out"), "%v", err)
 	}
-	res.Path, res.Notes = path, doc.Notes
+	res.Path = path
+	res.Notes = doc.Notes
 	return res, nil
 }
 

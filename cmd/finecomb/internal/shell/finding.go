@@ -78,7 +78,8 @@ func setFindingCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&req.FixedIn, "fixed-in", nil, "another `PATH` that the fix touched; repeatable")
 	return define(cmd, func(s *session, args []string) (any, error) {
 		last := len(args) - 1
-		req.IDs, req.Status = args[:last], op.FindingStatus(args[last])
+		req.IDs = args[:last]
+		req.Status = op.FindingStatus(args[last])
 		res, err := run[op.SetFindingResult](s, req)
 		var rows []term.Row
 		for _, f := range res.Findings {
@@ -121,7 +122,8 @@ func rootsCommand() *cobra.Command {
 		}
 		for _, c := range res.Classes {
 			s.out.Gap()
-			s.out.Linef("%s (%s%s%s)", c.Root, count(c.Count, "finding"), when(c.NeedsGuard, ", needs a guard"), when(len(c.Guards) > 1, ", guards differ"))
+			s.out.Linef("%s (%s%s%s)", c.Root, count(c.Count, "finding"), when(c.NeedsGuard, ", needs a guard"),
+				when(len(c.Guards) > 1, ", guards differ"))
 			var rows []term.Row
 			for _, f := range c.Instances {
 				rows = append(rows, term.Row{"", f.ID, f.Status, place(f.File, f.Line), cmp.Or(f.Rule, "no guard")})

@@ -24,7 +24,8 @@ func thresholdFlags(cmd *cobra.Command, t *op.Thresholds) {
 // sample ends the text of an analysis with what it rests on.
 func (s *session) sample(sample op.Sample, notes []string) {
 	s.out.Gap()
-	s.out.Linef("From %s; %d more were left out for touching over %d files.", count(sample.Changes, "change"), sample.MassChanges, sample.Cutoff)
+	s.out.Linef("From %s; %d more were left out for touching over %d files.", count(sample.Changes, "change"),
+		sample.MassChanges, sample.Cutoff)
 	s.notes(notes)
 }
 
@@ -51,7 +52,8 @@ func couplingCommand() *cobra.Command {
 		}
 		s.out.Gap()
 		for _, c := range res.Clusters {
-			s.out.Linef("%s and %s share %s, enough for a block of their own: %s", c.BlockA, c.BlockB, count(c.Pairs, "pair"), strings.Join(c.Files, ", "))
+			s.out.Linef("%s and %s share %s, enough for a block of their own: %s", c.BlockA, c.BlockB, count(c.Pairs, "pair"),
+				strings.Join(c.Files, ", "))
 		}
 		for _, h := range res.Hubs {
 			s.out.Linef("%s is a hub, so its pairs are left out: it changes with %s", h.Path, strings.Join(h.Blocks, ", "))

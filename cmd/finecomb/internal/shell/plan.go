@@ -133,10 +133,12 @@ The exit code is 1 if a file has no block. The map is written even then.`,
 	noWrite := cmd.Flags().Bool("no-write", false, "write nothing")
 	return define(cmd, func(s *session, _ []string) (_ any, err error) {
 		var res coverageResult
-		if res.CoverageResult, err = run[op.CoverageResult](s, op.Coverage{}); err != nil {
+		res.CoverageResult, err = run[op.CoverageResult](s, op.Coverage{})
+		if err != nil {
 			return nil, err
 		}
-		if res.SharedFiles, err = ask(s, (*state.Workspace).SharedFiles); err != nil {
+		res.SharedFiles, err = ask(s, (*state.Workspace).SharedFiles)
+		if err != nil {
 			return nil, err
 		}
 		if !*noWrite {

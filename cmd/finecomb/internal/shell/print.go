@@ -83,13 +83,7 @@ func (s *session) wrote(paths ...string) {
 	}
 }
 
-// count returns "1 file" or "2 files".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
+func count(n int, noun string) string { return term.Count(n, noun) }
 
 // place returns "file:line", or the file if there is no line.
 func place(file string, line int) string {

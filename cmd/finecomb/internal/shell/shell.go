@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
@@ -31,6 +30,7 @@ func AddTo(root *cobra.Command) {
 			root.AddCommand(cmd)
 		}
 	}
+	group("review", "Review a change:", showCommand(), applyCommand(), dismissCommand())
 	group("plan", "Plan an audit:",
 		setupCommand(), initCommand(), inventoryCommand(), coverageCommand(), sizesCommand(),
 		couplingCommand(), seamsCommand(), orderCommand())
@@ -55,6 +55,8 @@ type session struct {
 	repo string
 	// out is the text for people. With --json the result takes its place.
 	out term.Page
+	// shown comes before out. It is the work of package show, which escapes text itself and adds colours.
+	shown string
 	// diagnostics go to standard error.
 	diagnostics term.Page
 	// failed makes the exit code 1: the command ran, and found the state bad.
@@ -70,7 +72,8 @@ type action func(s *session, args []string) (any, error)
 // define gives cmd its action, and the flags that all commands have.
 func define(cmd *cobra.Command, do action) *cobra.Command {
 	if cmd.Args == nil {
-		cmd.Args, cmd.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
+		cmd.Args = cobra.NoArgs
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.Flags().String("repo", "", "work on the repository that holds `DIR`")
 	cmd.Flags().SetAnnotation("repo", cobra.BashCompSubdirsInDir, nil) //nolint:errcheck // the flag exists
@@ -102,21 +105,24 @@ func (s *session) perform(do action, args []string) (any, error) {
 
 // finish prints the outcome, and returns the exit code as an error.
 func (s *session) finish(result any, failure error, asJSON bool) error {
-	outcome, text := tools.Done, s.out.String()
+	outcome := tools.Done
+	text := s.shown + s.out.String()
 	if failure != nil {
 		refused := wire.Refused(failure)
 		s.refusals(refused.Refusals)
-		outcome, result, text = tools.Refused, *refused, ""
+		outcome = tools.Refused
+		result = *refused
+		text = ""
 	}
 	if s.failed {
 		outcome = tools.Failed
 	}
 	if asJSON && result != nil {
-		whole, err := wire.Pager{Room: math.MaxInt, Size: wire.AsText}.Page(wire.Bind(result, ""), 0)
+		whole, err := JSON(result)
 		if err != nil {
 			return err
 		}
-		text = term.Line(string(whole.JSON)) + "\n"
+		text = whole
 	}
 	fmt.Fprint(s.cmd.ErrOrStderr(), s.diagnostics.String())
 	if _, err := io.WriteString(s.cmd.OutOrStdout(), text); err != nil {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,23 +15,31 @@ import (
 func statusCommand() *cobra.Command {
 	return define(&cobra.Command{
 		Use:   "status",
-		Short: "Show where the audit stands, and what to do next",
+		Short: "Show this branch's reviews, where the audit stands, and what to do next",
 		Example: `  finecomb status
   finecomb status --json | jq .audit.open`,
 	}, status)
 }
 
 func status(s *session, _ []string) (any, error) {
+	res, err := run[op.StatusResult](s, op.Status{})
+	if err != nil {
+		return nil, err
+	}
+	if len(res.Reviews) > 0 {
+		s.shown = s.showStyle().Reviews(res.Reviews) + "\n"
+	}
+	if res.Audit == nil {
+		s.statusWithoutAudit(res)
+		return res, nil
+	}
 	coverage, err := run[op.CoverageResult](s, op.Coverage{})
 	if err != nil {
 		return nil, err
 	}
-	res, err := run[op.StatusResult](s, op.Status{})
-	if err != nil || res.Audit == nil {
-		return res, err
-	}
 	// The tool lists only the blocks under way, to spare a model's context.
-	if res.Blocks, err = ask(s, (*state.Workspace).Blocks); err != nil {
+	res.Blocks, err = ask(s, (*state.Workspace).Blocks)
+	if err != nil {
 		return nil, err
 	}
 	a := res.Audit
@@ -40,7 +49,8 @@ func status(s *session, _ []string) (any, error) {
 	}
 	s.blocks(res.Blocks, coverage.Blocks)
 	s.totals(a.Totals)
-	s.out.Linef("%s. Open: %d critical, %d high, %d medium, %d low.", count(a.Findings, "finding"), a.Open.Critical, a.Open.High, a.Open.Medium, a.Open.Low)
+	s.out.Linef("%s. Open: %d critical, %d high, %d medium, %d low.", count(a.Findings, "finding"), a.Open.Critical,
+		a.Open.High, a.Open.Medium, a.Open.Low)
 	if a.FixDebt > 0 {
 		s.out.Linef("Fix debt: %s must be settled before another block starts.", count(a.FixDebt, "finding"))
 	}
@@ -54,6 +64,36 @@ func status(s *session, _ []string) (any, error) {
 		s.out.Linef("The audit is finished.")
 	}
 	return res, nil
+}
+
+// statusWithoutAudit prints the work that is under way, or else how to begin some.
+func (s *session) statusWithoutAudit(res op.StatusResult) {
+	if len(res.Reviews) == 0 {
+		s.out.Linef("%s has no finished review.", cmp.Or(res.Branch, "This checkout"))
+	}
+	for _, r := range res.Runs {
+		s.out.Linef("Review %s is %s.", r.Run, cmp.Or(when(r.State == "ready", "ready to be posted"), "under way"))
+	}
+	for _, l := range res.Loops {
+		s.out.Linef("Fix loop %s is under way.", l.Loop)
+	}
+	for _, t := range res.Tasks {
+		s.out.Linef("Task %s is under way.", t.Task)
+	}
+	s.notes(res.Notes)
+	if len(res.Runs)+len(res.Loops)+len(res.Tasks) > 0 {
+		s.next(res.Next)
+		return
+	}
+	offers := []term.Row{
+		{"", s.hints().Command("review"), "# review this branch"},
+		{"", s.hints().Command("setup"), "# begin an audit of the whole repository"},
+	}
+	if len(res.Reviews) > 0 {
+		offers = slices.Insert(offers, 0, term.Row{"", s.hints().Command("show"), "# read the latest"})
+	}
+	s.out.Gap()
+	s.out.Table(offers)
 }
 
 func (s *session) blocks(blocks []op.BlockSummary, sizes []op.BlockCoverage) {
@@ -147,13 +187,15 @@ The exit code is 1 if there is one: the id will outlive the record.`,
 		var res struct {
 			Matches []op.Match `json:"matches"`
 		}
-		if res.Matches, err = ask(s, (*state.Workspace).Mentions); err != nil {
+		res.Matches, err = ask(s, (*state.Workspace).Mentions)
+		if err != nil {
 			return nil, err
 		}
 		for _, m := range res.Matches {
 			s.out.Linef("%s: %s", place(m.File, m.Line), m.Text)
 		}
-		if s.failed = len(res.Matches) > 0; s.failed {
+		s.failed = len(res.Matches) > 0
+		if s.failed {
 			s.out.Linef("Replace each id with the reason itself.")
 		} else {
 			s.out.Linef("No finding is named in the code.")

@@ -14,7 +14,9 @@ func Progress(w io.Writer, label string) (stop func()) {
 	done := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
-		start, ticks, width := time.Now(), time.Tick(time.Second), 0
+		start := time.Now()
+		ticks := time.Tick(time.Second)
+		width := 0
 		for {
 			select {
 			case <-ticks:

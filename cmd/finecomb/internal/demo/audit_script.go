@@ -2,7 +2,7 @@ package demo
 
 import "github.com/finecomb/finecomb/state/op"
 
-// This file is everything that a model would have had to think of.
+// This file is everything that a model would have had to think of in the audit.
 
 const invariants = `## Context
 A small shop. Order keys and quantities come from customers.
