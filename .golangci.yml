@@ -6,6 +6,7 @@ linters:
     - copyloopvar
     - errname
     - errorlint
+    - forbidigo
     - gocognit
     - gocritic
     - intrange
@@ -22,6 +23,10 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^os\.Rename$
+          msg: use robustio.Rename, which tries again while a scanner holds the file on Windows
     gocognit:
       min-complexity: 25
     nolintlint:
@@ -30,6 +35,14 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      - linters:
+          - forbidigo
+        path: _test\.go$|/disktest/
+      # These packages are deprecated for other modules only; see docs/compatibility.md.
+      - linters:
+          - staticcheck
+        text: 'SA1019: "?github\.com/finecomb/finecomb/(state/githubtest|state/inert|resources/wire)"? is deprecated'
 formatters:
   enable:
     - gofmt
