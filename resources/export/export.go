@@ -113,10 +113,23 @@ func message(w *words, lead string, f *op.DossierFinding) string {
 	}
 	add("", lead)
 	add(w.scenario, f.Scenario)
+	add(w.reproduced, testsOf(f))
 	add(w.remedy, f.Fix)
 	if f.Status == op.Deferred {
 		add(w.deferral, f.DeferReason)
 	}
 	add(w.report, f.Report)
 	return strings.Join(parts, "\n\n")
+}
+
+// testsOf names the test files that reproduced a finding, or is "".
+func testsOf(f *op.DossierFinding) string {
+	if f.Reproduction == nil {
+		return ""
+	}
+	var paths []string
+	for _, file := range f.Reproduction.Files {
+		paths = append(paths, file.Path)
+	}
+	return codes(paths)
 }

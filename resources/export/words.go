@@ -11,8 +11,8 @@ type words struct {
 	none, total, unknown, proven, asserted                        string
 
 	// Labels in the message about a finding, and in the description of a rule.
-	acceptedRisk, scenario, remedy, deferral, report string
-	class, ofBlock, guardedBy, instances             string
+	acceptedRisk, scenario, reproduced, remedy, deferral, report string
+	class, ofBlock, guardedBy, instances                         string
 }
 
 // A section is a heading, and the header of the table under it.
@@ -52,6 +52,7 @@ var english = words{
 
 	acceptedRisk: "Accepted risk: ",
 	scenario:     "Scenario: ",
+	reproduced:   "Reproduced by a test: ",
 	remedy:       "Fix: ",
 	deferral:     "Deferred because: ",
 	report:       "Report: ",
@@ -93,6 +94,7 @@ var russian = words{
 
 	acceptedRisk: "Принятый риск: ",
 	scenario:     "Сценарий: ",
+	reproduced:   "Воспроизведена тестом: ",
 	remedy:       "Исправление: ",
 	deferral:     "Почему отложено: ",
 	report:       "Отчёт: ",

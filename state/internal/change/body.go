@@ -60,8 +60,16 @@ func (r *review) compose(event op.Event, omit []string, inline bool) *payload {
 	return p
 }
 
-// label grades a finding. A borderline one is a note, with what is known of it.
+// label grades a finding, and says if a test has reproduced it.
 func label(f op.Finding) string {
+	if f.Reproduced {
+		return gradeLabel(f) + ", reproduced by a test"
+	}
+	return gradeLabel(f)
+}
+
+// gradeLabel grades a finding. A borderline one is a note, with what is known of it.
+func gradeLabel(f op.Finding) string {
 	switch {
 	case f.Severity == "" && f.Score != nil:
 		return fmt.Sprintf("**%s** (score %d)", gradeNote, *f.Score)

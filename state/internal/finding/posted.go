@@ -16,7 +16,7 @@ func (f *Finding) Omitted() bool { return f.row.Has("omitted") }
 // ForPosting returns a copy without what only its own run's workers and lead were meant to read.
 func (f *Finding) ForPosting() *Finding {
 	public := f.Clone()
-	public.remove("reject_reason", "defer_reason", "proof")
+	public.remove("reject_reason", "defer_reason", "proof", reproductionKey)
 	if f.FixSeenIn() == "" {
 		public.remove("reasoning") // that of a fix is its evidence, which a reply shows
 	}
