@@ -129,6 +129,8 @@ type site struct {
 	where string
 	// unready says why nothing can run there, if so.
 	unready string
+	// userRoot is the user's checkout, if the site may use its virtual environment.
+	userRoot string
 }
 
 // with writes tests at the site, as writeTests does. If that fails, nothing runs there.
@@ -149,7 +151,7 @@ func (r *Runner) exec(ctx context.Context, at site, name string, args []string) 
 		return op.CheckRun{Name: name, Outcome: op.EndNotRun, Log: at.unready}
 	}
 	stop := r.beat(ctx, "Running "+name+" "+at.where)
-	res, err := command.Run(ctx, command.Spec{Args: args, Dir: at.dir, Limit: r.conf.Timeout, MaxOutput: maxOutput})
+	res, err := command.Run(ctx, command.Spec{Args: at.withVenv(args), Dir: at.dir, Limit: r.conf.Timeout, MaxOutput: maxOutput})
 	stop()
 	run := op.CheckRun{Name: name, Outcome: op.EndNotRun, Log: res.Output}
 	switch {

@@ -58,6 +58,8 @@ func (r *Runner) at(ctx context.Context, commit, where string, use func(site)) e
 			s.unready = describe(run) + "\n" + run.Log
 		}
 	}
+	// Only now, or prepare could install into the user's virtual environment.
+	s.userRoot = r.Repo.Root
 	use(s)
 	return ctx.Err()
 }

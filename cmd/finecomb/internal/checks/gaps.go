@@ -66,12 +66,6 @@ func (c Commands) unprepared(p project) []Gap {
 	for _, program := range c.programs() {
 		top, _, _ := strings.Cut(path.Clean(filepath.ToSlash(program)), "/")
 		usesNode = usesNode || slices.Contains([]string{"npm", "npx", "pnpm", "yarn", "node", "node_modules"}, top)
-		if top == ".venv" || top == "venv" {
-			gaps = append(gaps, Gap{
-				Message: fmt.Sprintf("a proof runs in a fresh checkout, which lacks %q", program),
-				Fix:     "Name it by its full path in " + Path + ", or have prepare make it.",
-			})
-		}
 	}
 	if install := p.install(); usesNode && install != nil {
 		command, _ := op.Marshal(install) // a list of strings cannot fail

@@ -170,10 +170,10 @@ func (p project) pytest() []string {
 	if p.has("uv.lock") {
 		return []string{"uv", "run", "pytest"}
 	}
-	// A throwaway worktree has no virtual environment, so the checkout's is named in full.
+	// The path starts at the root, so that it holds in every clone. A throwaway worktree uses the checkout's.
 	for _, name := range []string{".venv/bin/pytest", "venv/bin/pytest", ".venv/Scripts/pytest", "venv/Scripts/pytest"} {
-		if program, err := exec.LookPath(filepath.Join(string(p), name)); err == nil {
-			return []string{program}
+		if _, err := exec.LookPath(filepath.Join(string(p), name)); err == nil {
+			return []string{name}
 		}
 	}
 	return []string{"pytest"}

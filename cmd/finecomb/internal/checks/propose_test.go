@@ -3,8 +3,10 @@ package checks
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 func TestProposals(t *testing.T) {
@@ -34,5 +36,23 @@ func TestProposals(t *testing.T) {
 		if shown(proposed.Checks["test"]) != c.test || shown(proposed.Focused["test"]) != c.focused || proposed.Prepare != nil {
 			t.Errorf("%s with %q: got %q; want %q and %q", c.file, c.text, proposed, c.test, c.focused)
 		}
+	}
+}
+
+func TestAVirtualEnvironmentIsNamedFromTheRoot(t *testing.T) {
+	if testing.Short() || runtime.GOOS == "windows" {
+		t.Skip("needs a program without an extension")
+	}
+	root := t.TempDir()
+	err := os.CopyFS(root, fstest.MapFS{"test_a.py": {}, ".venv/bin/pytest": {Mode: 0o755}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	proposed := propose(root)
+	if got := strings.Join(proposed.Checks["test"], " "); got != "env PYTHONPATH=.:src .venv/bin/pytest" {
+		t.Errorf("it proposes %s", got)
+	}
+	if gaps := proposed.Gaps(root); len(gaps) > 0 {
+		t.Errorf("its own proposal lacks %v", gaps)
 	}
 }
