@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -15,7 +16,7 @@ import (
 
 // ApplySuggestion edits the checkout as an open finding suggests, if the lines that it
 // replaces are unchanged. id may be a ShortID. The finding stays open until a review rules on it.
-// It is returned with Replaced at the line where the edit was made.
+// The edit follows a change review's file to its FileNow. The finding is returned with Replaced at the line of the edit.
 func (w *Workspace) ApplySuggestion(ctx context.Context, id string) (op.ShownFinding, error) {
 	f, err := w.ShowFinding(ctx, id)
 	if err != nil {
@@ -43,21 +44,22 @@ func (w *Workspace) ApplySuggestion(ctx context.Context, id string) (op.ShownFin
 
 // replaceLines makes a finding's edit in a transaction, and returns the line at which it begins.
 func (w *Workspace) replaceLines(ctx context.Context, tx *store.Tx, f op.ShownFinding, reviewed []string) (int, error) {
-	name := inert.Name(f.File)
-	data, err := tx.Read(f.File)
+	file := cmp.Or(f.FileNow, f.File)
+	name := inert.Name(file)
+	data, err := tx.Read(file)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return 0, cannotApply(f, "the checkout has no file "+name)
+		return 0, cannotApply(f, "the checkout has no file "+name+"; it may have been renamed or deleted")
 	case errors.Is(err, store.ErrUnsafePath):
 		return 0, cannotApply(f, err.Error())
 	case err != nil:
 		return 0, err
 	}
-	encodings, err := w.repo.Encodings(ctx, []string{f.File})
+	encodings, err := w.repo.Encodings(ctx, []string{file})
 	if err != nil {
 		return 0, err
 	}
-	text, _ := sourcetext.Read(f.File, data, encodings[f.File]) // a binary file has none of the lines
+	text, _ := sourcetext.Read(file, data, encodings[file]) // a binary file has none of the lines
 	line, fit := finding.FromView(f.Finding).PlaceExactly(reviewed, text.Lines)
 	last := line + len(f.Replaced.Lines) - 1
 	switch {
@@ -68,11 +70,11 @@ func (w *Workspace) replaceLines(ctx context.Context, tx *store.Tx, f op.ShownFi
 	case fit != finding.Fits || !text.IsVerbatim(line, last):
 		return 0, cannotApply(f, "the lines that it replaces in "+name+" have changed since the review")
 	}
-	edited, err := sourcetext.Replace(data, encodings[f.File], line, last, f.SuggestedLines())
+	edited, err := sourcetext.Replace(data, encodings[file], line, last, f.SuggestedLines())
 	if err != nil {
 		return 0, cannotApply(f, name+" cannot be written: "+err.Error())
 	}
-	tx.Write(f.File, edited)
+	tx.Write(file, edited)
 	return line, nil
 }
 

@@ -53,6 +53,7 @@ func Marks(f op.ShownFinding) []Mark {
 	markIf(f.History == op.PriorReopened, Bad, "back again")
 	markIf(f.Applied, Good, "suggestion applied")
 	markIf(f.Edited && !f.Applied, Doubtful, "edited since the review")
+	markIf(f.FileNow != "", Quiet, "was "+f.File)
 	markIf(f.LineNow > 0 && !f.Edited, Quiet, fmt.Sprint("was line ", f.Line))
 	return marks
 }

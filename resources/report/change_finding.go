@@ -31,12 +31,13 @@ type listing struct {
 	TwoSided bool
 }
 
-// Place is the finding's file, and its line in the checkout.
+// Place is the finding's file and line in the checkout.
 func (f findingRow) Place() string {
+	file := cmp.Or(f.FileNow, f.File)
 	if line := cmp.Or(f.LineNow, f.Line); line > 0 {
-		return fmt.Sprint(f.File, ":", line)
+		return fmt.Sprint(file, ":", line)
 	}
-	return f.File
+	return file
 }
 
 // Marks leave out a status that the row's Group says better.

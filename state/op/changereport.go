@@ -48,6 +48,8 @@ type ShownFinding struct {
 	CitedTo   int      `json:"cited_to,omitzero"`
 	// Diff is what the change did around the cited lines, if git still has both sides.
 	Diff []DiffLine `json:"diff,omitzero"`
+	// FileNow is its file in the checkout, if that was renamed since the review.
+	FileNow string `json:"file_now,omitzero"`
 	// LineNow is its line in the checkout, if it has moved since the review.
 	LineNow int `json:"line_now,omitzero"`
 	// Edited says that its lines in the checkout are no longer the reviewed ones,

@@ -2,6 +2,8 @@ package change
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"strings"
 
 	"github.com/finecomb/finecomb/state/internal/finding"
@@ -22,6 +24,8 @@ type viewer struct {
 	texts map[[2]string][]string
 	// diffs hold what the change did to each file.
 	diffs map[string][]op.DiffLine
+	// renames hold the files' new names, once a file was found missing.
+	renames map[string]string
 }
 
 func (rs *Reviews) viewerOf(ctx context.Context, typed string) (*viewer, error) {
@@ -81,10 +85,22 @@ func (v *viewer) show(ctx context.Context, f op.ShownFinding) op.ShownFinding {
 	finding.AddCode(&f, reviewed)
 	finding.AddDiff(&f, v.diff(ctx, f.File))
 	if reviewed != nil && v.checkedOut {
-		now, _ := v.repo.WorkingText(ctx, f.File) // a file that cannot be read has none of the lines
+		now, err := v.repo.WorkingText(ctx, f.File) // a file that cannot be read has none of the lines
+		if errors.Is(err, fs.ErrNotExist) && v.newName(ctx, f.File) != "" {
+			f.FileNow = v.newName(ctx, f.File)
+			now, _ = v.repo.WorkingText(ctx, f.FileNow)
+		}
 		finding.AddEdits(&f, reviewed, now.Lines)
 	}
 	return f
+}
+
+// newName returns the name that a reviewed file has in the checkout, if git knows of a rename.
+func (v *viewer) newName(ctx context.Context, path string) string {
+	if v.renames == nil {
+		v.renames, _ = v.repo.RenamedSince(ctx, v.review.Tip()) // without them, the file counts as gone
+	}
+	return v.renames[path]
 }
 
 // oldPath returns the name that a file had before the change.

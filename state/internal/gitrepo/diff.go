@@ -97,6 +97,22 @@ func (r *Repo) treeChanges(ctx context.Context, base, tip string) ([]Change, err
 	return changes, err
 }
 
+// RenamedSince returns the names that the files of a commit have in the working
+// tree, by their old ones. Git sees a rename only once it tracks the new name.
+func (r *Repo) RenamedSince(ctx context.Context, commit string) (map[string]string, error) {
+	out, err := r.git("diff-index", "-z", "--raw", "--no-abbrev", "--no-ext-diff", "--no-textconv", "--ignore-submodules",
+		"--find-renames", "-l1000", "--diff-filter=R", "--end-of-options", commit, "--").output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes, _, err := parseChanges(split(out, "\x00"))
+	names := map[string]string{}
+	for _, c := range changes {
+		names[c.OldPath] = c.Path
+	}
+	return names, err
+}
+
 func (r *Repo) diffTree(args ...string) command {
 	return r.git(append([]string{"diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-ext-diff", "--no-textconv"}, args...)...)
 }

@@ -7,8 +7,9 @@ func applyCommand() *cobra.Command {
 		Use:   "apply FINDING",
 		Short: "Make the edit that a finding suggests",
 		Long: `Replace a finding's lines with its suggestion, if they are unchanged. They may
-have moved. Nothing is staged or committed, and the finding stays open until a
-review rules on it.`,
+have moved, and a change review's file may have been renamed with git mv.
+Nothing is staged or committed, and the finding stays open until a review rules
+on it.`,
 		Example:           "  finecomb apply 2",
 		Args:              operands,
 		ValidArgsFunction: positions(shownIDs),

@@ -58,7 +58,9 @@ func (p *printer) title(f op.ShownFinding) []span {
 	return []span{bold.of("[" + f.ShortID + "] "), severityLooks[f.Severity].and(reversed).of(severity), spaces(1)}
 }
 
-func (p *printer) placeOf(f op.ShownFinding) span { return p.place(f.File, cmp.Or(f.LineNow, f.Line)) }
+func (p *printer) placeOf(f op.ShownFinding) span {
+	return p.place(cmp.Or(f.FileNow, f.File), cmp.Or(f.LineNow, f.Line))
+}
 
 var toneLooks = map[shown.Tone]look{
 	shown.Quiet:    faint,
@@ -121,7 +123,8 @@ func (p *printer) offers(list []op.ShownFinding, inReport bool) {
 // Applied returns the edit that was made for a finding.
 func (s Style) Applied(root string, f op.ShownFinding) string {
 	p := &printer{Style: s, root: root}
-	p.line(bold.and(green).of("Applied"), bold.of(" ["+f.ShortID+"]"), normal.of(" to "), p.place(f.File, f.Replaced.Line))
+	place := p.place(cmp.Or(f.FileNow, f.File), f.Replaced.Line)
+	p.line(bold.and(green).of("Applied"), bold.of(" ["+f.ShortID+"]"), normal.of(" to "), place)
 	p.gap()
 	p.listing(diffOf(f.Finding))
 	p.hanging(nil, faint.of("The finding stays open until a review has checked the edit."))
