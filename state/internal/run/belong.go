@@ -16,7 +16,13 @@ func (l *ledger) entriesOfRuns(ctx context.Context) ([]entry, error) {
 	var entries []entry
 	err := l.engine.view(ctx, func(f files) error {
 		entries = nil
-		all, err := f.headers()
+		all, damaged, err := f.headersAndDamage()
+		if err != nil {
+			return err
+		}
+		if err := f.mustHideNoFinding(damaged); err != nil {
+			return err
+		}
 		for i := range all {
 			h := &all[i]
 			isRecent := i >= len(all)-recalledRuns
@@ -26,20 +32,20 @@ func (l *ledger) entriesOfRuns(ctx context.Context) ([]entry, error) {
 			}
 			rows, err := f.findings(h.ID)
 			// Going on without this subject's findings could end clean. Another branch's damage stops nothing.
-			if err != nil && l.sameSubject(h) {
+			if err != nil && (l.isOwn(ctx, h) || l.holdsCommitsOf(ctx, h)) {
 				return err
 			}
 			for _, row := range rows {
 				entries = append(entries, entry{Finding: row, run: h})
 			}
 		}
-		return err
+		return nil
 	})
 	isOwn := map[*Header]bool{}
 	var belonging []entry
 	for _, e := range entries {
 		if _, known := isOwn[e.run]; !known {
-			isOwn[e.run] = l.sameSubject(e.run) || l.mayBeRenamed(e.run) && l.wasRenamed(ctx, e.run)
+			isOwn[e.run] = l.isOwn(ctx, e.run)
 		}
 		e.borrowed = !isOwn[e.run]
 		if isOwn[e.run] || l.holdsCommitsOf(ctx, e.run) || l.holdsCodeOf(ctx, e) {
@@ -47,6 +53,11 @@ func (l *ledger) entriesOfRuns(ctx context.Context) ([]entry, error) {
 		}
 	}
 	return belonging, err
+}
+
+// isOwn reports whether a run was of the subject, under this name or a former one.
+func (l *ledger) isOwn(ctx context.Context, h *Header) bool {
+	return l.sameSubject(h) || l.mayBeRenamed(h) && l.wasRenamed(ctx, h)
 }
 
 // bothOurs reports whether a run and the inquiry are of this clone's own work.

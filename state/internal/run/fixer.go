@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/assignment"
@@ -70,11 +69,11 @@ func (e *Engine) openFixer(ctx context.Context, r *Run, toFix []op.Finding, rest
 // Workers implements lease.Record: it lists who is at work in this checkout's fixable runs.
 func (e *Engine) Workers(ctx context.Context) (workers []lease.Worker, err error) {
 	err = e.view(ctx, func(f files) error {
-		if err := e.mustHideNoWorker(f); err != nil {
+		all, damaged, err := f.headersAndDamage()
+		if err != nil {
 			return err
 		}
-		all, err := f.headers()
-		if err != nil {
+		if err := e.mustHideNoWorker(f, damaged); err != nil {
 			return err
 		}
 		for _, h := range all {
@@ -92,34 +91,6 @@ func (e *Engine) Workers(ctx context.Context) (workers []lease.Worker, err error
 		return nil
 	})
 	return workers, err
-}
-
-// mustHideNoWorker refuses if a run's header is damaged while it has an open
-// assignment: nothing then tells whether that worker needs this checkout. A
-// damaged run whose workers have all ended stops nobody.
-func (e *Engine) mustHideNoWorker(f files) error {
-	names, err := f.List(Dir)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		id := strings.TrimSuffix(name, ".json")
-		_, damage := f.header(id)
-		if damage == nil || IDOf(id) != id {
-			continue
-		}
-		workNames, err := f.List(workDir(id))
-		if err != nil {
-			return err
-		}
-		for _, workName := range workNames {
-			w, err := f.assignment(strings.TrimSuffix(workName, ".json"))
-			if err != nil || w.StateAt(e.Now()) == assignment.Open {
-				return damage
-			}
-		}
-	}
-	return nil
 }
 
 func (r *Run) toFix(id string) *op.Finding {

@@ -41,18 +41,12 @@ type files struct {
 	repo *gitrepo.Repo
 }
 
-// Damaged refuses a file of a run that cannot be read.
-func Damaged(path string, err error) error {
-	if errors.Is(err, assignment.ErrNewerFormat) {
-		return op.Refuse(op.CodeFormat, op.Do(op.Status{}, "Upgrade finecomb.").By(op.Person), "%s in the git directory: %v", path, err)
-	}
-	return op.Refuse(op.CodeUnreadable, op.Do(op.OpenChange{}, "Delete that run's files, and review the change again."),
-		"%s in the git directory: %v", path, err)
-}
-
 // decode reads a JSON file. The error wraps fs.ErrNotExist if there is none.
 func (f files) decode(path string, into any) error {
 	data, err := f.Read(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return Damaged(path, err)
+	}
 	if err != nil {
 		return err
 	}
@@ -76,24 +70,38 @@ func (f files) header(id string) (Header, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return h, op.Refuse(op.CodeRunUnknown, op.Do(op.Status{}, "See which runs are open."), "there is no run %q", id)
 	}
+	if err == nil && h.ID != id {
+		err = Damaged(headerPath(id), errors.New("it is not the header of that run"))
+	}
 	if h.CheckoutName == f.repo.WorktreeName() {
 		h.Checkout = f.repo.Root // its folder may have been renamed
 	}
 	return h, err
 }
 
-// headers returns every run, oldest first. One that cannot be read is left
-// out, so that it does not stop the others; asking for it says what is wrong.
+// headers returns every run that can be read, oldest first. It is for lists,
+// which a damaged run must not stop; asking for that run says what is wrong.
 func (f files) headers() ([]Header, error) {
+	all, _, err := f.headersAndDamage()
+	return all, err
+}
+
+// headersAndDamage is headers for those who may not overlook a run.
+func (f files) headersAndDamage() (all []Header, damaged []damagedRun, err error) {
 	names, err := f.List(Dir)
-	var all []Header
 	for _, name := range names {
-		if h, err := f.header(strings.TrimSuffix(name, ".json")); err == nil {
+		id, isJSON := strings.CutSuffix(name, ".json")
+		if !isJSON || id == "" || IDOf(id) != id {
+			continue
+		}
+		if h, cause := f.header(id); cause == nil {
 			all = append(all, h)
+		} else {
+			damaged = append(damaged, damagedRun{id: id, cause: cause})
 		}
 	}
 	slices.SortFunc(all, func(a, b Header) int { return a.Seq - b.Seq })
-	return all, err
+	return all, damaged, err
 }
 
 func (f files) findings(id string) ([]*finding.Finding, error) {
