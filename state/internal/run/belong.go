@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -93,13 +92,24 @@ func (l *ledger) wasRenamed(ctx context.Context, h *Header) bool {
 	return hadOwnWork && (l.engine.isAncestor(ctx, h.HeadSHA, l.subject.HeadSHA) || l.onceStoodAt(ctx, h.HeadSHA))
 }
 
-// onceStoodAt reports whether the subject's branch was ever at a commit. Git keeps a reflog through a rename.
+// onceStoodAt reports whether the subject's branch was ever at a commit.
 func (l *ledger) onceStoodAt(ctx context.Context, commit string) bool {
-	if l.moves == nil {
+	return slices.Contains(l.tips(ctx), commit)
+}
+
+// tips returns each commit at which the subject's branch has stood. Git keeps a reflog through a rename.
+func (l *ledger) tips(ctx context.Context) []string {
+	if l.ownTips == nil {
 		moves, _ := l.engine.Repo.Moves(ctx) // without a reflog there is no telling
-		l.moves = &moves
+		var tips []string
+		for _, m := range moves {
+			if m.Branch == l.subject.Branch {
+				tips = append(tips, m.Commit)
+			}
+		}
+		l.ownTips = &tips
 	}
-	return slices.ContainsFunc(*l.moves, func(m gitrepo.Move) bool { return m.Branch == l.subject.Branch && m.Commit == commit })
+	return *l.ownTips
 }
 
 // mayShareWork reports whether a run and the subject are both this clone's own work, and the subject has a diff.
@@ -108,12 +118,25 @@ func (l *ledger) mayShareWork(h *Header) bool {
 	return l.subject.BaseSHA != "" && l.bothOurs(h) && (h.PR == "" || l.subject.PR == "")
 }
 
-// holdsCommitsOf reports whether the subject's diff holds the commits that a run reviewed.
+// holdsCommitsOf reports whether the subject's diff holds the commits that a run reviewed, or has rewritten them.
 func (l *ledger) holdsCommitsOf(ctx context.Context, h *Header) bool {
 	if !l.mayShareWork(h) || h.HeadSHA == h.BaseSHA {
 		return false
 	}
-	return slices.Contains(l.commits(ctx), h.HeadSHA)
+	return slices.Contains(l.commits(ctx), h.HeadSHA) || slices.Contains(l.rewritten(ctx), h.HeadSHA)
+}
+
+// rewritten returns the commits that the subject's branch once had, and now has in a new form.
+// The reflog alone would also give those that it has dropped.
+func (l *ledger) rewritten(ctx context.Context) []string {
+	if l.oldCommits == nil {
+		var commits []string
+		if len(l.commits(ctx)) > 0 {
+			commits, _ = l.engine.Repo.Rewritten(ctx, l.subject.BaseSHA, l.subject.HeadSHA, l.tips(ctx)) // commits that git has lost are nobody's
+		}
+		l.oldCommits = &commits
+	}
+	return *l.oldCommits
 }
 
 // commits returns the subject's commits. If git has lost them, it holds nobody's.
@@ -125,13 +148,23 @@ func (l *ledger) commits(ctx context.Context) []string {
 	return *l.ownCommits
 }
 
-// holdsCodeOf reports whether the subject's diff brings in the code of an open row. That finds
-// work which was not committed when it was reviewed, or has been copied to other commits.
+// holdsCodeOf reports whether the subject brings in the code of an open row, even if it goes on to edit that.
+// This finds work which was not committed when it was reviewed, or has been copied to other commits.
 func (l *ledger) holdsCodeOf(ctx context.Context, e entry) bool {
 	if !e.IsOpen() || !l.mayShareWork(e.run) || l.listFiles(ctx) != nil {
 		return false
 	}
-	return l.hasCode(ctx, l.now.commit, e) && !l.hasCode(ctx, l.subject.BaseSHA, e)
+	hasCode := func(commit string) bool { return l.hasCode(ctx, commit, e) }
+	hadCode := hasCode(l.now.commit) || slices.ContainsFunc(l.writersOf(ctx, e.File), hasCode)
+	return hadCode && !hasCode(l.subject.BaseSHA)
+}
+
+// writersOf returns those of the subject's commits that change a file.
+func (l *ledger) writersOf(ctx context.Context, path string) []string {
+	if l.writers == nil {
+		l.writers, _ = l.engine.Repo.Writers(ctx, l.commits(ctx)) // commits that git has lost change nothing
+	}
+	return l.writers[path]
 }
 
 // hasCode reports whether a commit has the code that a row flags.

@@ -104,9 +104,9 @@ type ledger struct {
 	// trunk and fork are the main branch and the commit at which the head left it, once they are needed.
 	trunk, fork string
 	knowsTrunk  bool
-	// ownCommits are those of the subject's diff, and moves the reflogs, once they are needed.
-	ownCommits *[]string
-	moves      *[]gitrepo.Move
+	// These keep what commits, rewritten, tips and writersOf (belong.go) have found, once that is needed.
+	ownCommits, oldCommits, ownTips *[]string
+	writers                         map[string][]string
 	// fixed gathers the rulings whose fix openFindings has found in today's source.
 	fixed []*finding.Finding
 }
@@ -158,7 +158,7 @@ func (l *ledger) checkFixes(ctx context.Context, h history) (lost []string, fix 
 		if !claimed || slices.Contains(lost, name) {
 			continue
 		}
-		if e.borrowed && !l.engine.isAncestor(ctx, e.run.HeadSHA, l.subject.HeadSHA) {
+		if e.borrowed && !l.engine.isAncestor(ctx, e.run.HeadSHA, l.subject.HeadSHA) && !l.holdsCommitsOf(ctx, e.run) {
 			continue // it was fixed in commits that this branch lacks
 		}
 		gone, err := l.fixIsGone(ctx, commit, sightings)
