@@ -35,7 +35,7 @@ func ticketKey(text string) string {
 
 // addFacts adds to the draft what the request and the pull request say, and sets the tier.
 func (o *opening) addFacts(d *run.Draft) {
-	d.Facts.State = o.req.TouchesState == nil || *o.req.TouchesState
+	d.Facts.State = o.touchesState(d)
 	mayNameTicket := []string{d.Branch, d.Description}
 	if pr := o.pr; pr != nil {
 		mayNameTicket = append(mayNameTicket, pr.Title, pr.Body)
@@ -54,6 +54,19 @@ func (o *opening) addFacts(d *run.Draft) {
 	}
 	d.Facts.TicketKey = ticketKey(strings.Join(mayNameTicket, "\n"))
 	d.Tier = tierOf(o.req, d.Facts)
+}
+
+// touchesState takes the lead's word that no stored state is involved, unless the
+// changed lines show otherwise. An approval would then lack a reviewer that it needs.
+func (o *opening) touchesState(d *run.Draft) bool {
+	if o.req.TouchesState == nil || *o.req.TouchesState {
+		return true
+	}
+	showsState := d.CallsFor(lens.Find(op.LensState))
+	if showsState {
+		d.Note("touches_state false was not followed, since the changed lines show signs of stored state.")
+	}
+	return showsState
 }
 
 // tierOf returns the size of the panel, or "" at a depth that has none.
