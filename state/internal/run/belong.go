@@ -59,9 +59,12 @@ func (l *ledger) isOwn(ctx context.Context, h *Header) bool {
 	return l.sameSubject(h) || l.mayBeRenamed(h) && l.wasRenamed(ctx, h)
 }
 
+// isOurs reports whether a run is of this clone's own work, so that the name of its branch means something here.
+func (h *Header) isOurs() bool { return h.Trusted() || h.OfLocalBranch }
+
 // bothOurs reports whether a run and the inquiry are of this clone's own work.
 func (q *inquiry) bothOurs(h *Header) bool {
-	return (h.Trusted() || h.OfLocalBranch) && (q.subject.Source == op.SourceWorkspace || q.ofLocalBranch)
+	return h.isOurs() && (q.subject.Source == op.SourceWorkspace || q.ofLocalBranch)
 }
 
 // sameSubject reports whether a run was of the inquiry's pull request or branch.

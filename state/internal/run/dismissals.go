@@ -51,7 +51,8 @@ func (d *Draft) recallDismissals(ctx context.Context) error {
 
 // followRenames gives each dismissal the name that its file has now, and adds that file to code.
 // The diff does not show a rename made before the base, or of a file that the change adds,
-// so the code of a file that is gone is looked for in the changed files.
+// so the code of a file that is gone is looked for in the changed files. Unlike findMoved it
+// takes only the very same code: a doubtful match merely moves a finding, but here it would silence one.
 func (d *Draft) followRenames(ctx context.Context, dismissals []*finding.Finding, code map[string]*finding.Code) error {
 	for _, f := range dismissals {
 		f.SetFile(d.newName(f.File))

@@ -121,13 +121,14 @@ func (p *pruning) keepLatest(branches map[string]string) {
 }
 
 // A work is what a run is of. Whoever sees the findings of a run sees those of all runs of the same work.
+// It is narrower than sameSubject, which cannot be a key: that joins a branch to each of its pull requests, but not those to each other.
 type work struct {
 	pr, branch, commit string
 	ours               bool
 }
 
 func workOf(h *Header) work {
-	w := work{pr: h.PR, branch: h.Branch, ours: h.Trusted() || h.OfLocalBranch}
+	w := work{pr: h.PR, branch: h.Branch, ours: h.isOurs()}
 	if w.pr == "" && (w.branch == "" || !w.ours) {
 		w.commit = h.HeadSHA
 	}
