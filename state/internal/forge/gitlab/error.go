@@ -1,14 +1,17 @@
 package gitlab
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
 	gl "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"github.com/finecomb/finecomb/state/internal/forge"
@@ -45,12 +48,43 @@ func (c *client) diagnose(req request, resp *gl.Response, err error) *failure {
 // detailOf returns the part of a library error that tells the user something.
 func detailOf(err error) string {
 	if e, ok := errors.AsType[*gl.ErrorResponse](err); ok {
-		return strings.TrimPrefix(e.Message, "failed to parse unknown error format: ")
+		return messageIn(e)
 	}
 	if e, ok := errors.AsType[*url.Error](err); ok {
 		return e.Err.Error()
 	}
 	return err.Error()
+}
+
+// messageIn returns what a reply says, as plain text. The library's own Message keeps the shape of the JSON.
+func messageIn(e *gl.ErrorResponse) string {
+	if !gjson.ValidBytes(e.Body) {
+		return cmp.Or(string(e.Body), e.Message)
+	}
+	body := gjson.ParseBytes(e.Body)
+	said := slices.Concat(textsIn(body.Get("message")), textsIn(body.Get("error")), textsIn(body.Get("error_description")))
+	if len(said) == 0 {
+		said = textsIn(body)
+	}
+	return strings.Join(said, "; ")
+}
+
+// textsIn lists the texts in a value. GitLab files its complaints under the names of fields, so each follows its name.
+func textsIn(value gjson.Result) []string {
+	var texts []string
+	value.ForEach(func(key, member gjson.Result) bool {
+		within := []string{member.String()}
+		if member.Type == gjson.JSON {
+			within = textsIn(member)
+		}
+		for _, text := range within {
+			if text != "" {
+				texts = append(texts, strings.TrimSpace(key.Str+" "+text))
+			}
+		}
+		return true
+	})
+	return texts
 }
 
 func (f *failure) isTransient() bool {

@@ -116,7 +116,7 @@ func TestApprovalIsPinnedToTheHead(t *testing.T) {
 	f.must(err)
 	f.push()
 	_, err = client.Publish(t.Context(), review)
-	f.wantError(err, forge.Limited, "409 ({message: SHA does not match")
+	f.wantError(err, forge.Limited, "409 (SHA does not match")
 	_, err = f.publish(review)
 	f.wantError(err, forge.Limited, "its head has just moved")
 
