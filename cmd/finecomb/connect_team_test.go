@@ -100,6 +100,34 @@ func TestConnectUpdatesTheFilesOfTheRelease(t *testing.T) {
 	says(t, output(t, 0, "connect", "codex"), "nothing was changed")
 }
 
+func TestConnectLeavesOutAnApprovalThatAPersonRemoved(t *testing.T) {
+	if testing.Short() {
+		t.Skip("connects many times")
+	}
+	enterReleasedRepo(t)
+	// The release knew no advance, so that is added. The other was a person's choice.
+	replaceIn(t, ".claude/settings.json", `"mcp__finecomb__export",`, "")
+	output(t, 0, "connect", "claude")
+	says(t, read(t, ".claude/settings.json"), "mcp__finecomb__advance")
+	lacks(t, read(t, ".claude/settings.json"), "mcp__finecomb__export")
+
+	for _, c := range []struct{ host, file, approval string }{
+		{"claude", ".claude/settings.json", `"mcp__finecomb__open_change",`},
+		{"codex", ".codex/config.toml", `tools.open_change.approval_mode = "approve"`},
+		{"gemini", ".gemini/settings.json", `"mcp_finecomb_open_change",`},
+	} {
+		output(t, 0, "connect", c.host)
+		replaceIn(t, c.file, c.approval, "")
+		says(t, output(t, 0, "connect", c.host), "nothing was changed")
+		output(t, 0, "connect", c.host, "--remove")
+		output(t, 0, "connect", c.host)
+		says(t, read(t, c.file), c.approval)
+	}
+
+	replaceIn(t, ".codex/config.toml", "args =", "enabled = false\nargs =")
+	says(t, spawn(t, 0, "connect", "codex"), "Set it to true, or delete it.")
+}
+
 func TestAGeneratedFileIsKnownInAnyClone(t *testing.T) {
 	enterRepo(t)
 	output(t, 0, "connect", "vscode")

@@ -51,6 +51,11 @@ func claudeFiles() []file {
 	allowed := conf.Path{"permissions", "allow"}
 	approvals := claudeTools.of(safeTools())
 	settings := shared(claudeSettings, func(d *conf.Doc) {
+		if slices.Contains(d.Strings(enabled), serverName) {
+			// It was connected before, so a missing approval is a person's choice, unless the first release lacked the tool.
+			d.Include(allowed, claudeTools.prefix+op.Advance{}.Tool())
+			return
+		}
 		d.Include(enabled, serverName)
 		d.Include(allowed, approvals...)
 	}, func(d *conf.Doc) {

@@ -21,6 +21,8 @@ var codex = Host{
 }
 
 func tuneCodex(d *conf.Doc, entry conf.Path) {
+	// Every version has named this variable, and approved the same tools.
+	wasConnected := slices.Contains(d.Strings(entry.To("env_vars")), "GITHUB_API_URL")
 	if isFromFirstRelease(d, entry) {
 		// With it, Codex does not start for a teammate who has no finecomb.
 		d.Delete(entry.To("required"))
@@ -30,6 +32,9 @@ func tuneCodex(d *conf.Doc, entry conf.Path) {
 	if hasFlag(d.Strings(entry.To("args")), allowExec) {
 		// A project's checks can outlast the five minutes that Codex gives a call.
 		d.Default(entry.To("tool_timeout_sec"), int(checkPatience.Seconds()))
+	}
+	if wasConnected {
+		return // a missing approval is a person's choice
 	}
 	for _, t := range safeTools() {
 		// Codex runs the others unasked, going by their annotations.

@@ -34,6 +34,8 @@ var geminiTools = toolNames{
 var geminiAllowed = conf.Path{"tools", "allowed"}
 
 func tuneGemini(d *conf.Doc, entry conf.Path) {
+	// The first release named no variable and approved no tool. Later, a missing approval is a person's choice.
+	wasApproved := d.Get(entry.To("env", "CI_SERVER_URL")) != nil
 	for _, name := range geminiVariables() {
 		d.Default(entry.To("env", name), "$"+name)
 	}
@@ -41,7 +43,9 @@ func tuneGemini(d *conf.Doc, entry conf.Path) {
 		// A project's checks can outlast the ten minutes that Gemini CLI gives a call.
 		d.Default(entry.To("timeout"), checkPatience.Milliseconds())
 	}
-	d.Include(geminiAllowed, geminiTools.of(safeTools())...)
+	if !wasApproved {
+		d.Include(geminiAllowed, geminiTools.of(safeTools())...)
+	}
 }
 
 func geminiFiles() []file {

@@ -19,6 +19,14 @@ type setting struct {
 	value any
 }
 
+// undo tells a person how to take the setting back.
+func (s setting) undo() string {
+	if value, isSwitch := s.value.(bool); isSwitch {
+		return fmt.Sprintf("Set it to %t, or delete it.", !value)
+	}
+	return fmt.Sprintf("Take %q out of it.", s.value)
+}
+
 // A Fault is something that keeps a host from working as it should.
 type Fault struct {
 	Message, Fix string
@@ -129,8 +137,7 @@ func (h Host) switchedOff(ctx context.Context, w *state.Workspace) []Fault {
 		// A file that the host cannot read switches nothing off.
 		d, err := parse(ctx, w, s.file)
 		if err == nil && (d.Get(s.path) == s.value || slices.Contains(d.Strings(s.path), fmt.Sprint(s.value))) {
-			faults = append(faults,
-				Fault{Message: fmt.Sprintf("%s: %s turns finecomb off", s.file, s.path), Fix: fmt.Sprintf("Take %v out of it.", s.value)})
+			faults = append(faults, Fault{Message: fmt.Sprintf("%s: %s turns finecomb off", s.file, s.path), Fix: s.undo()})
 		}
 	}
 	return faults
