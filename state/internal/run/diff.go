@@ -232,7 +232,7 @@ func (d *Draft) listChanges(ctx context.Context) (err error) {
 		}
 	}
 	d.noteUnserved()
-	d.Commits, err = e.Repo.Entries(ctx, d.BaseSHA, d.HeadSHA)
+	d.Commits, err = d.commitsOnPaths(ctx)
 	var subjects []string
 	for _, commit := range d.Commits {
 		subjects = append(subjects, commit.Subject)
@@ -241,6 +241,22 @@ func (d *Draft) listChanges(ctx context.Context) (err error) {
 	d.Description = strings.Join(subjects, "\n")
 	d.Facts = factsOf(d.Files)
 	return err
+}
+
+// commitsOnPaths returns the change's commits. If it is narrowed to some paths, they are those that touch one.
+func (d *Draft) commitsOnPaths(ctx context.Context) ([]gitrepo.Entry, error) {
+	repo := d.engine.Repo
+	entries, err := repo.Entries(ctx, d.BaseSHA, d.HeadSHA)
+	if err != nil || len(d.Paths) == 0 {
+		return entries, err
+	}
+	var ids []string
+	for _, entry := range entries {
+		ids = append(ids, entry.ID)
+	}
+	commits, err := repo.Commits(ctx, ids)
+	isElsewhere := func(entry gitrepo.Entry) bool { return !slices.ContainsFunc(commits[entry.ID].Files, d.diff.covers) }
+	return slices.DeleteFunc(entries, isElsewhere), err
 }
 
 // factsOf returns the facts that follow from the changed files alone.
