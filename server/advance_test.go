@@ -170,10 +170,11 @@ func TestAdvanceSaysWhatItDidBeforeARefusal(t *testing.T) {
 	m.lead.do(manifest("A"))
 	m.work(m.lead.do(op.Advance{}).Get("next.0"))
 	writeFile(t, m.dir, "docs/review/prompts/verify.md", "{{UNKNOWN}}\n")
-	res := m.lead.do(op.Advance{})
+	res := m.lead.do(op.Advance{Block: "A", Judgement: "They hold."})
 	if res.Get("done").Raw != `["Imported the draft of block A: A-001."]` || !strings.Contains(res.Get("notes").Raw, op.CodeTemplate) {
 		t.Errorf("advance gave %s", res.Raw)
 	}
+	mentions(t, res.Get("notes"), "not in the journal: the call stopped before")
 	m.lead.refusal("advance", op.Advance{}, op.CodeTemplate, "UNKNOWN")
 }
 

@@ -156,14 +156,14 @@ func (e *Errand) Stopped(refused *op.RefusedError) {
 		e.Result.Notes = append(e.Result.Notes, fmt.Sprintf("The next step was refused: %s (%s).", r.Message, r.Code))
 		e.Result.Next = append(e.Result.Next, r.Fix)
 	}
-	e.noteUnjudged()
+	e.noteUnjudged("the call stopped before it was written. Give it again when next asks for it")
 }
 
 func (e *Errand) unjudged() bool { return e.Request.Judgement != "" && !e.judged }
 
-func (e *Errand) noteUnjudged() {
+func (e *Errand) noteUnjudged(why string) {
 	if e.unjudged() {
-		e.Result.Notes = append(e.Result.Notes, "Your judgement is not in the journal: block "+e.Request.Block+" did not await one.")
+		e.Result.Notes = append(e.Result.Notes, "Your judgement is not in the journal: "+why+".")
 	}
 }
 
@@ -173,7 +173,7 @@ func (a *Audit) finish(e *Errand, next []op.Step) error {
 		return op.Refuse(op.CodeBlockStatus, op.Do(op.Advance{}, "See what is due. For any other remark, use write_journal."),
 			"block %s awaits no judgement now: one is due once its verifier has reported, and only once", e.Request.Block)
 	}
-	e.noteUnjudged()
+	e.noteUnjudged("block " + e.Request.Block + " did not await one")
 	e.Result.Next = a.byAdvance(next)
 	return nil
 }
