@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -24,6 +25,7 @@ func functions() template.FuncMap {
 		"code":  inert.Code,
 		"name":  inert.Name,
 		"fence": inert.Fence,
+		"count": plural.Count,
 		"clip":  func(n int, s string) string { return inert.Clip(inert.Line(s), n) },
 		"join":  func(list []string) string { return inert.Line(strings.Join(list, ", ")) },
 		"place": func(f op.Finding) string {

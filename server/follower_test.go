@@ -74,7 +74,7 @@ func (f *follower) take(step gjson.Result) (string, error) {
 }
 
 var (
-	servedLine = regexp.MustCompile(`(?m)^=== (.+) \(\d+ lines\)\n(\d+)\t(.+)$`)
+	servedLine = regexp.MustCompile(`(?m)^=== (.+) \(\d+ lines?\)\n(\d+)\t(.+)$`)
 	namedID    = regexp.MustCompile(`\w+[.-]\d+`)
 )
 

@@ -54,7 +54,7 @@ func (c checkout) editOddNames(from, to string) {
 	}
 }
 
-var pageHeader = regexp.MustCompile(`(?m)^=== (.+) \(\d+ lines\)$`)
+var pageHeader = regexp.MustCompile(`(?m)^=== (.+) \(\d+ lines?\)$`)
 
 // citeHeaders returns a finding on the first line of each file of a page, named
 // as the page names it.

@@ -389,7 +389,7 @@ func TestDraftInAnotherShapeReadsTheSameEverywhere(t *testing.T) {
 	s.same("listed", fmt.Sprint(len(list.Findings), list.Findings[0].Draft), "1 true")
 	s.replace(shopState, `"running"`, `"verified"`)
 	check, err := s.w.Check(t.Context(), op.Check{})
-	s.says(fmt.Sprint(check.Problems, err), "1 of its drafted findings are not in the register")
+	s.says(fmt.Sprint(check.Problems, err), "1 of its drafted findings is not in the register")
 	s.replace(shopState, `"verified"`, `"running"`)
 
 	s.same("id", s.report(hunter, "src/a.go", 9).Accepted[0].ID, "H1-004")

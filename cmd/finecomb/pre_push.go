@@ -13,7 +13,7 @@ import (
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/agent"
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/shell"
-	"github.com/finecomb/finecomb/cmd/finecomb/internal/term"
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state"
 )
 
@@ -66,9 +66,9 @@ func (f *reviewFlags) reviewPush(cmd *cobra.Command, refs []state.PushedRef) err
 	printer := f.printer(cmd)
 	var outcome error
 	for _, ref := range refs {
-		printer.logf("Reviewing %s for %s.", term.Count(ref.Commits, "new commit"), ref.Name)
+		printer.logf("Reviewing %s for %s.", plural.Count(ref.Commits, "new commit"), ref.Name)
 		if ref.Others > 0 {
-			printer.logf("Because of a merge, the diff also holds %s that a remote has.", term.Count(ref.Others, "commit"))
+			printer.logf("Because of a merge, the diff also holds %s that a remote has.", plural.Count(ref.Others, "commit"))
 		}
 		f.open.Head = ref.Range
 		err := f.run(cmd)

@@ -12,6 +12,7 @@ import (
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/runner"
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/shell"
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/term"
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/op"
 	"github.com/finecomb/finecomb/tools"
@@ -35,10 +36,10 @@ func (p runPrinter) logf(format string, args ...any) {
 func (p runPrinter) event(event runner.Event) {
 	switch e := event.(type) {
 	case runner.AuditEstimate:
-		p.estimate(fmt.Sprintf("%d blocks, with %d lines unread", e.Blocks, e.UnreadLines), e.Tokens)
+		p.estimate(fmt.Sprintf("%s, with %s unread", plural.Count(e.Blocks, "block"), plural.Count(e.UnreadLines, "line")), e.Tokens)
 	case runner.ChangeEstimate:
 		size := fmt.Sprintf("%s in %s, for %s",
-			term.Count(e.ChangedLines, "changed line"), term.Count(e.Files, "file"), term.Count(e.Reviewers, "reviewer"))
+			plural.Count(e.ChangedLines, "changed line"), plural.Count(e.Files, "file"), plural.Count(e.Reviewers, "reviewer"))
 		p.estimate(size, e.Tokens)
 	case runner.Resumed:
 		p.logf("Going on with run %s.", e.Run)
@@ -55,25 +56,26 @@ func (p runPrinter) event(event runner.Event) {
 	case runner.AgentReplaced:
 		p.logf("%s: replacing the agent that began it; what that one filed is kept", e.Agent.Name)
 	case runner.AgentStarted:
-		p.logf("%s: started, with %s to read", e.Agent.Name, term.Count(e.Agent.Pages, "page"))
+		p.logf("%s: started, with %s to read", e.Agent.Name, plural.Count(e.Agent.Pages, "page"))
 	case runner.AgentProgress:
-		p.logf("%s: %v, %d calls, last %s; in all %s",
-			e.Agent.Name, e.Elapsed.Round(time.Second), e.Usage.ToolCalls, cmp.Or(e.LastTool, "none"), e.Total)
+		p.logf("%s: %v, %s, last %s; in all %s",
+			e.Agent.Name, e.Elapsed.Round(time.Second), plural.Count(e.Usage.ToolCalls, "call"), cmp.Or(e.LastTool, "none"), e.Total)
 	case runner.AgentEnded:
 		// A failure ends the run, so explain prints it.
 		if len(e.Usage.Dirty) > 0 {
 			p.logf("%s: left uncommitted: %s", e.Agent.Name, inert.Some(e.Usage.Dirty))
 		}
 		if e.Done {
-			p.logf("%s: reported, with %s, after %s", e.Agent.Name, term.Count(e.Findings, "new finding"), term.Count(e.Usage.ToolCalls, "call"))
+			p.logf("%s: reported, with %s, after %s",
+				e.Agent.Name, plural.Count(e.Findings, "new finding"), plural.Count(e.Usage.ToolCalls, "call"))
 		}
 	case runner.AssignmentLeftOpen:
 		p.logf("%s: its assignment is still open: %v", e.Agent.Name, e.Err)
 	case runner.AuditComplete:
 		fmt.Fprintln(p.out, "The audit is complete.")
 	case runner.AuditPaused:
-		fmt.Fprintf(p.out, "%d of %d blocks are closed. Read the reports and commit docs/review; "+
-			"run this again for the next block, or pass --all.\n", e.Closed, e.Blocks)
+		fmt.Fprintf(p.out, "%d of %s closed. Read the reports and commit docs/review; "+
+			"run this again for the next block, or pass --all.\n", e.Closed, plural.Of(e.Blocks, "block is", "blocks are"))
 	case runner.Finished:
 		p.logf("Spent: %s. The agents' events are in %s", e.Spend, e.Logs)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/lines"
 	"github.com/finecomb/finecomb/state/op"
@@ -246,7 +247,7 @@ func (l layout) lead(page *Page, at Cursor, r row) string {
 }
 
 func header(s *Source) string {
-	note := fmt.Sprintf("%d lines", s.Lines)
+	note := plural.Count(s.Lines, "line")
 	switch {
 	case s.Base == nil:
 	case s.Blob == "":

@@ -276,7 +276,7 @@ func TestPageText(t *testing.T) {
 
 	want := `=== "new\nname" (29 lines, renamed from old)` + "\n-1\tl1\n+1\tfirst\n2\tl2\n3\tl3\n4\tl4\n5\tl5\n6\tl6\n" +
 		"...\n24\tl24\n25\tl25\n26\tl26\n27\tl27\n28\tl28\n29\tl29\n-30\tl30\n" +
-		"=== gone (deleted)\n-1\tx\n=== made (1 lines, new)\n+1\t\n"
+		"=== gone (deleted)\n-1\tx\n=== made (1 line, new)\n+1\t\n"
 	if got := serve(stored(r), 1, texts, 4000)[0].Text(); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/ojson"
@@ -165,7 +166,7 @@ func (a *Audit) release(id string) error {
 	}
 	if n := len(b.Findings) + len(b.Unimported); n > 0 {
 		return op.Refuse(op.CodeBlockInUse, op.Do(op.DefineBlocks{}, "Keep the block, and amend its paths instead.", "blocks"),
-			"block %s has %d findings, which would lose their block", id, n)
+			"block %s has %s, which would be left without a block", id, plural.Count(n, "finding"))
 	}
 	a.State.Remove(id)
 	return nil

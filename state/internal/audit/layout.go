@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/audit/record"
@@ -71,7 +72,8 @@ func checkUnfiltered(files []assignment.Source, texts assignment.Texts) error {
 		if text, ok := texts[s.Blob]; ok && len(text) != s.Lines {
 			exclude := op.DefineBlocks{Exclusions: []op.Exclusion{{Pattern: pathspec.Literal(s.Path), Reason: "stored through a git filter"}}}
 			return op.Refuse(op.CodeSourceNotText, op.Do(exclude, "Exclude it, and other files like it.").By(op.Person),
-				"%s has %d lines on disk, but git stores it through a filter as %d, so it cannot be served", inert.Name(s.Path), s.Lines, len(text))
+				"%s has %s on disk, but git stores it through a filter as %d, so it cannot be served",
+				inert.Name(s.Path), plural.Count(s.Lines, "line"), len(text))
 		}
 	}
 	return nil

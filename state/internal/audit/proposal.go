@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/internal/audit/plan"
 	"github.com/finecomb/finecomb/state/internal/audit/snapshot"
 	"github.com/finecomb/finecomb/state/internal/exempt"
@@ -42,8 +43,8 @@ func (a *Audit) PlanBlocks(ctx context.Context, req op.PlanBlocks) (op.PlanResul
 	for _, e := range proposal.Exclusions {
 		res.Exclusions = append(res.Exclusions, op.PlannedExclusion(e))
 	}
-	res.Notes = []string{fmt.Sprintf("%d blocks and %d exclusions are proposed. Nothing is written until the plan is accepted.",
-		len(res.Blocks), len(res.Exclusions))}
+	res.Notes = []string{fmt.Sprintf("%s and %s are proposed. Nothing is written until the plan is accepted.",
+		plural.Count(len(res.Blocks), "block"), plural.Count(len(res.Exclusions), "exclusion"))}
 	res.Notes = append(res.Notes, a.notes...)
 	res.Next = []op.Step{acceptStep(id)}
 	a.rememberPlan(ctx, id)

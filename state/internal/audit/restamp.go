@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/audit/record"
@@ -59,7 +60,7 @@ func (a *Audit) acceptBlock(ctx context.Context, req op.Restamp) ([]string, erro
 			"block %s is %s, and has no fingerprints before it is verified", b.ID, b.Status)
 	}
 	if b.HasUnread() {
-		a.note("%d lines of block %s stay unread: only a hunter's catch-up reads them.", b.Unread(), b.ID)
+		a.note("Block %s keeps %s, which only a hunter's catch-up reads.", b.ID, plural.Count(b.Unread(), "unread line"))
 	}
 	if b.Entry.Fingerprints() == b.Prints {
 		return nil, nil
@@ -104,7 +105,7 @@ func (a *Audit) acceptFinding(ctx context.Context, f *finding.Finding, req op.Re
 	retry.File = req.File
 	if line < 0 || line > code.Len() && (code != nil || req.Line != 0) {
 		return nil, nil, invalid(retry, "line",
-			"give the line at which %s stands: %s has %d lines, and its code was not found there", f.ID, file, code.Len())
+			"give the line at which %s stands: %s has %s, and its code was not found there", f.ID, file, plural.Count(code.Len(), "line"))
 	}
 	var anchor *op.Match
 	if line >= 1 && line <= code.Len() {

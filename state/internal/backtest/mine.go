@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/internal/pathspec"
 	"github.com/finecomb/finecomb/state/op"
@@ -52,9 +53,9 @@ func Mine(ctx context.Context, repo *gitrepo.Repo, req op.MineCases) ([]op.Mined
 	}
 	m := &miner{repo: repo, req: req, history: h, defects: h.defects}
 	if len(m.defects) == 0 {
-		return nil, fmt.Errorf("no usable fix in the last %d commits: none is a revert, names the commit that it fixes, "+
+		return nil, fmt.Errorf("no usable fix in the last %s: none is a revert, names the commit that it fixes, "+
 			"or is a small fix of source code; raise --back, widen --paths, or use a repository with a longer history",
-			len(h.landings))
+			plural.Count(len(h.landings), "commit"))
 	}
 	m.drop(req.UsedFixes)
 	unused := len(m.defects)
@@ -71,9 +72,11 @@ func Mine(ctx context.Context, repo *gitrepo.Repo, req op.MineCases) ([]op.Mined
 		cases = append(cases, mined)
 	}
 	if len(cases) == 0 {
-		return nil, fmt.Errorf("the last %d commits have %d usable fixes that no case has yet, but no %s of %d to %d lines "+
+		return nil, fmt.Errorf("the last %s %s that no case has yet, but no %s of %d to %d lines "+
 			"holds %d of their defects; widen --min-lines and --max-lines, lower --min-defects, raise --back, "+
-			"or try another --kind", len(h.landings), unused, req.Kind, req.MinLines, req.MaxLines, req.MinDefects)
+			"or try another --kind",
+			plural.Of(len(h.landings), "commit has", "commits have"), plural.Of(unused, "usable fix", "usable fixes"),
+			req.Kind, req.MinLines, req.MaxLines, req.MinDefects)
 	}
 	return cases, nil
 }

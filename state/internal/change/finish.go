@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/run"
@@ -71,7 +72,8 @@ func (r *review) conclude(summary string) (run.Phase, error) {
 		return "", err
 	}
 	if r.NeedsVerifier() {
-		return "", op.Refuse(op.CodeRunUnscored, r.verifyStep(), "%d findings have not been verified", len(r.AwaitingVerifier()))
+		return "", op.Refuse(op.CodeRunUnscored, r.verifyStep(),
+			"%s not been verified", plural.Of(len(r.AwaitingVerifier()), "finding has", "findings have"))
 	}
 	complete := len(r.Gaps()) == 0
 	r.Whole = complete && len(r.Paths) == 0 && r.Focus == ""

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/filekind"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
@@ -38,7 +39,8 @@ func (r *Runner) newTests(req op.ProveFinding, tree *gitrepo.Tree, defect Defect
 	}
 	if len(handed) > maxTestFiles || size > maxTestBytes {
 		return nil, op.Refuse(op.CodeArgumentInvalid, retry,
-			"files: %d files of %d bytes in all, and the limit is %d files of %d bytes", len(handed), size, maxTestFiles, maxTestBytes)
+			"files: %s of %d bytes in all, and the limit is %d files of %d bytes",
+			plural.Count(len(handed), "file"), size, maxTestFiles, maxTestBytes)
 	}
 	var files []op.TestFile
 	for _, file := range handed {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -57,7 +58,7 @@ func (at *site) nearerThan(ctx context.Context, trunk, head, branch string) (nea
 		if n, err := ahead("refs/remotes/" + name); err != nil {
 			return nil, err
 		} else if n > 0 && n < own {
-			nearer = append(nearer, fmt.Sprintf("%s (%d commits since, against %d)", name, n, own))
+			nearer = append(nearer, fmt.Sprintf("%s (%s since, against %d)", name, plural.Count(n, "commit"), own))
 		}
 	}
 	return nearer, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -129,7 +130,7 @@ func (s *session) verdict() ending {
 	case r.Void == "" && !changed && !r.Unread:
 		return ending{reason: op.StopConverged}
 	case len(s.counted()) >= s.Cap:
-		return ending{reason: op.StopCap, detail: fmt.Sprintf("%d rounds are allowed", s.Cap)}
+		return ending{reason: op.StopCap, detail: plural.Of(s.Cap, "round is", "rounds are") + " allowed"}
 	case s.overBudget() && !s.Granted:
 		tokens, _ := s.spent()
 		return ending{reason: op.StopBudget, detail: fmt.Sprintf("%d of %d tokens are spent", tokens, s.Budget)}

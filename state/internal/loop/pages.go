@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/op"
@@ -73,8 +74,8 @@ func (s *session) titled(title string) *page {
 func (s *session) writeFindings(list []*finding.Finding) {
 	for _, run := range s.current().Passes {
 		p := s.titled("Findings")
-		p.say("\n- Repository: %s\n- Base: %s, from %s\n- Reviewed: %s, %d files", inert.Code(run.Repo),
-			inert.Code(run.Base), inert.Code(run.BaseSHA), inert.Code(run.Snapshot), run.Files)
+		p.say("\n- Repository: %s\n- Base: %s, from %s\n- Reviewed: %s, %s", inert.Code(run.Repo),
+			inert.Code(run.Base), inert.Code(run.BaseSHA), inert.Code(run.Snapshot), plural.Count(run.Files, "file"))
 		p.field("Findings taken from run", s.current().From)
 		p.field("Not served", strings.Join(run.Excluded, ", "))
 		p.field("Did not report", strings.Trim(fmt.Sprint(run.Missing), "[]"))
@@ -194,8 +195,8 @@ func (s *session) writeReceipt() {
 		p.field("Warning", warning)
 	}
 	for _, repo := range r.Repos {
-		p.field("Repository", fmt.Sprintf("%s, %d files against %s (%.12s); checks passed: %s",
-			repo.Repo, repo.Files, repo.Base, repo.BaseSHA, cmp.Or(strings.Join(repo.ChecksPassed, ", "), "none")))
+		p.field("Repository", fmt.Sprintf("%s, %s against %s (%.12s); checks passed: %s",
+			repo.Repo, plural.Count(repo.Files, "file"), repo.Base, repo.BaseSHA, cmp.Or(strings.Join(repo.ChecksPassed, ", "), "none")))
 	}
 	p.field("Next", r.NextAction)
 	p.say("\n| Round | Bugs | Simplifications | Applied | Retained | Deferred | Escalated | Fixed | Proven | Tokens |\n|---|---|---|---|---|---|---|---|---|---|")

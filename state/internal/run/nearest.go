@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -79,10 +80,7 @@ func (d *Draft) applyNearer(ctx context.Context, nearer nearerBase) error {
 
 // describe names the n commits that lead up to the base.
 func (b nearerBase) describe(n int) string {
-	commits := fmt.Sprintf("%d commits", n)
-	if n == 1 {
-		commits = "1 commit"
-	}
+	commits := plural.Count(n, "commit")
 	if b.copied {
 		return fmt.Sprintf("%s already squashed or rebased into %q", commits, b.branch)
 	}

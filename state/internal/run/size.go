@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/internal/pathspec"
@@ -138,7 +139,7 @@ func largest(weights []gitrepo.Weight) string {
 	})
 	var names []string
 	for _, w := range sorted[:min(len(sorted), shown)] {
-		size := fmt.Sprintf("%d lines", w.Lines)
+		size := plural.Count(w.Lines, "line")
 		if w.Uncounted {
 			size = mebibytes(w.Bytes)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/host"
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -178,7 +179,7 @@ func (r *codexReader) item(item gjson.Result, t *tally) error {
 		r.call("edit", item, t)
 	}
 	if t.ToolCalls > r.maxCalls {
-		return fmt.Errorf("it went past its cap of %d tool calls", r.maxCalls)
+		return fmt.Errorf("it went past its cap of %s", plural.Count(r.maxCalls, "tool call"))
 	}
 	return nil
 }

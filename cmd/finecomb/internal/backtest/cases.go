@@ -11,6 +11,7 @@ import (
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/hint"
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/term"
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -65,7 +66,7 @@ func (s Set) AddCases(ctx context.Context, from *state.Workspace, req op.MineCas
 	var page term.Page
 	page.Table(rows)
 	if len(mined) < count && mineErr == nil {
-		page.Linef("The history gave %d of the %d cases wanted.", len(mined), count)
+		page.Linef("The history gave %d of the %s wanted.", len(mined), plural.Count(count, "case"))
 	}
 	page.Linef("Next: finecomb backtest run %s", hint.Quote(s.Dir))
 	_, err = io.WriteString(out, page.String())

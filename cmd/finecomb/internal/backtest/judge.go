@@ -13,6 +13,7 @@ import (
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/hint"
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/runner"
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -135,7 +136,7 @@ func (j *judging) settle(ctx context.Context, number int, agents Agents) (answer
 		return false, err
 	}
 	if lead.Launcher == nil {
-		agents.logf("%s: waits for a judge of %d findings", j.of.name, len(j.rounds[number-1].Findings))
+		agents.logf("%s: waits for a judge of %s", j.of.name, plural.Count(len(j.rounds[number-1].Findings), "finding"))
 		return false, agents.printJob(prompt)
 	}
 	if _, err := lead.Prompt(ctx, runner.Prompt{Name: j.of.name + " judge", Text: prompt, Shell: true}); err != nil {

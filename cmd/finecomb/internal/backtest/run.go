@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/runner"
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/op"
 	"github.com/finecomb/finecomb/tools"
 )
@@ -60,7 +61,7 @@ func (s Set) Run(ctx context.Context, agents Agents, opts RunOptions) error {
 	if done == len(reviews) {
 		next = "Next: finecomb backtest score"
 	}
-	agents.logf("%d of %d reviews are done. %s", done, len(reviews), next)
+	agents.logf("%d of %s done. %s", done, plural.Count(len(reviews), "review"), next)
 	return errors.Join(faults...)
 }
 
@@ -90,7 +91,7 @@ func (s Set) advance(ctx context.Context, r *review, agents Agents, restart bool
 	// What was spent counts even if the work failed.
 	r.Spend = r.Spend.plus(spendOf(lead.Spent()))
 	if r.Done {
-		agents.logf("%s: done, with %d findings filed", r, len(r.Findings))
+		agents.logf("%s: done, with %s filed", r, plural.Count(len(r.Findings), "finding"))
 	}
 	return errors.Join(err, r.save())
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -82,7 +83,8 @@ func (v verdicts) add(given answer, asked []string, defects []op.KnownDefect) er
 	}
 	missing := slices.DeleteFunc(slices.Clone(asked), func(id string) bool { return v.matches[id] != nil })
 	if len(missing) > 0 {
-		return fmt.Errorf("%d of the %d findings are not judged: %s", len(missing), len(asked), inert.Some(missing))
+		return fmt.Errorf("%d of the %s not judged: %s",
+			len(missing), plural.Of(len(asked), "finding is", "findings are"), inert.Some(missing))
 	}
 
 	for _, f := range given.Findings {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/host"
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/resources/wire"
 	"github.com/finecomb/finecomb/state"
 	"github.com/finecomb/finecomb/state/op"
@@ -98,7 +99,7 @@ func (r *Report) record(ctx context.Context, w *state.Workspace) {
 		r.add("record", Fail, fmt.Sprintf("errors: %d; the first: %s", check.Errors, check.Problems[0].Message),
 			"For each with its fix, run: finecomb check")
 	default:
-		r.add("record", OK, fmt.Sprintf("consistent; %d of %d blocks closed", status.Audit.Closed, status.Audit.Blocks), "")
+		r.add("record", OK, fmt.Sprintf("consistent; %d of %s closed", status.Audit.Closed, plural.Count(status.Audit.Blocks, "block")), "")
 	}
 }
 

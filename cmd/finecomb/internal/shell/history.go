@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/term"
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -24,8 +25,8 @@ func thresholdFlags(cmd *cobra.Command, t *op.Thresholds) {
 // sample ends the text of an analysis with what it rests on.
 func (s *session) sample(sample op.Sample, notes []string) {
 	s.out.Gap()
-	s.out.Linef("From %s; %d more were left out for touching over %d files.", count(sample.Changes, "change"),
-		sample.MassChanges, sample.Cutoff)
+	s.out.Linef("From %s; %s left out for touching over %s.", count(sample.Changes, "change"),
+		plural.Of(sample.MassChanges, "more was", "more were"), count(sample.Cutoff, "file"))
 	s.notes(notes)
 }
 

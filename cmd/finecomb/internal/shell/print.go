@@ -6,6 +6,7 @@ import (
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/hint"
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/term"
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -83,7 +84,7 @@ func (s *session) wrote(paths ...string) {
 	}
 }
 
-func count(n int, noun string) string { return term.Count(n, noun) }
+func count(n int, noun string) string { return plural.Count(n, noun) }
 
 // place returns "file:line", or the file if there is no line.
 func place(file string, line int) string {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/hint"
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/term"
+	"github.com/finecomb/finecomb/internal/plural"
 )
 
 // The widths that text is laid out for, whatever the terminal's: longer lines are hard to read.
@@ -239,4 +240,4 @@ func (p *printer) joined(spans ...span) []span {
 	return all
 }
 
-func count(n int, noun string) string { return term.Count(n, noun) }
+func count(n int, noun string) string { return plural.Count(n, noun) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/internal/lines"
@@ -169,7 +170,7 @@ func (d Desk) committedLines(ctx context.Context, tree *gitrepo.Tree, req op.Rea
 	if from < 1 || from > to {
 		fix := op.ReadSource{Assignment: req.Assignment, Path: req.Path, Side: req.Side, Commit: req.Commit, History: true}
 		return nil, op.Refuse(op.CodeArgumentInvalid, d.Assignment.Step(fix, "Ask for the whole file's history."),
-			"start_line %d is not between 1 and end_line, or is beyond the file's %d lines", from, len(seen))
+			"start_line %d is not between 1 and end_line, or is beyond the file's %s", from, plural.Count(len(seen), "line"))
 	}
 	edits := lines.Diff(committed, seen)
 	asked := lines.Span(from, to)

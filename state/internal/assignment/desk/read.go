@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/lines"
 	"github.com/finecomb/finecomb/state/op"
@@ -67,7 +68,7 @@ func (d Desk) readFile(ctx context.Context, req op.ReadSource) (op.Text, error) 
 	to := min(cmp.Or(req.EndLine, len(text)), len(text))
 	if from > to {
 		return "", op.Refuse(op.CodeArgumentInvalid, d.Assignment.Step(whole, "Read the file from its start."),
-			"start_line %d is beyond end_line or the file's %d lines", from, len(text))
+			"start_line %d is beyond end_line or the file's %s", from, plural.Count(len(text), "line"))
 	}
 	pages := assignment.Excerpt(name, text, lines.Span(from, to), Budget(d.PageBytes))
 	number := cmp.Or(req.Page, req.Part, 1)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/lines"
 	"github.com/finecomb/finecomb/state/internal/pathspec"
@@ -146,7 +147,7 @@ func Script(pattern string, paths []string, matches int) string {
 	for _, path := range paths {
 		words = append(words, quote(path))
 	}
-	return fmt.Sprintf("# %d lines matched when this was recorded.\n%s\n", matches, strings.Join(words, " "))
+	return fmt.Sprintf("# %s matched when this was recorded.\n%s\n", plural.Count(matches, "line"), strings.Join(words, " "))
 }
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

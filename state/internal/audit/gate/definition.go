@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/audit/snapshot"
 	"github.com/finecomb/finecomb/state/internal/pathspec"
@@ -83,7 +84,7 @@ func ownershipGates() []Gate {
 		Run: whole(func(p *Pass, w *snapshot.Whole) {
 			if unowned := w.Unowned(); len(unowned) > 0 {
 				p.Report(op.Do(op.PlanBlocks{}, "Have blocks proposed for the files that have none."),
-					"%d files have no block: %s", len(unowned), inert.Some(unowned))
+					"%s no block: %s", plural.Of(len(unowned), "file has", "files have"), inert.Some(unowned))
 			}
 		}),
 	}, {
@@ -93,7 +94,7 @@ func ownershipGates() []Gate {
 			shared := slices.DeleteFunc(slices.Clone(w.Included), func(path string) bool { return len(w.Owners()[path]) < 2 })
 			if len(shared) > 0 {
 				p.Report(redefine("Give each file one owner, and name it in the other blocks' ref_paths."),
-					"%d files have several blocks: %s", len(shared), inert.Some(shared))
+					"%s several blocks: %s", plural.Of(len(shared), "file has", "files have"), inert.Some(shared))
 			}
 		}),
 	}}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/audit/prose"
@@ -41,7 +42,7 @@ func manifestGates() []Gate {
 		Doc: "A manifest has fewer than 200 characters.",
 		Run: blocks(not(op.Todo), func(p *Pass, b *snapshot.Block) {
 			if n := utf8.RuneCountInString(strings.TrimSpace(b.ManifestText)); b.HasManifest && n < shortestManifest {
-				p.Report(Plan(b), "its manifest has %d characters, and needs %d to say anything", n, shortestManifest)
+				p.Report(Plan(b), "its manifest has %s, and needs %d to say anything", plural.Count(n, "character"), shortestManifest)
 			}
 		}),
 	}, {
@@ -73,7 +74,7 @@ func reportGates() []Gate {
 			if len(b.Draft.Damage) > 0 {
 				p.Report(Import(b), "its draft cannot be read: %s", b.Draft.Damage[0])
 			} else if n := len(b.Unimported); n > 0 {
-				p.Report(Import(b), "%d of its drafted findings are not in the register", n)
+				p.Report(Import(b), "%s not in the register", plural.Of(n, "of its drafted findings is", "of its drafted findings are"))
 			}
 		}),
 	}, {
@@ -229,6 +230,7 @@ func filesNotNamed(p *Pass, b *snapshot.Block) {
 	}
 	unnamed := slices.DeleteFunc(slices.Clone(candidates), func(path string) bool { return b.Names(path, false) })
 	if len(unnamed) > 0 {
-		p.Report(Hunt(b), "no report names %d of its %d files by full path: %s", len(unnamed), len(b.Files), inert.Some(unnamed))
+		p.Report(Hunt(b), "no report names %d of its %s by full path: %s",
+			len(unnamed), plural.Count(len(b.Files), "file"), inert.Some(unnamed))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/audit/snapshot"
 	"github.com/finecomb/finecomb/state/internal/finding"
@@ -45,7 +46,8 @@ func workGates() []Gate {
 		Doc: "A closed block whose proof is reading has unread lines. A warning on a block worked by hand.",
 		Run: blocks(is(op.Closed), func(p *Pass, b *snapshot.Block) {
 			if b.HasUnread() {
-				p.ReportIf(b.Assigned(), Hunt(b), "%d of its lines are unread: %s", b.Unread(), inert.Some(unreadPlaces(b)))
+				p.ReportIf(b.Assigned(), Hunt(b),
+					"%s unread: %s", plural.Of(b.Unread(), "of its lines is", "of its lines are"), inert.Some(unreadPlaces(b)))
 			}
 		}),
 	}, {

@@ -44,7 +44,7 @@ func wordsOf(lang string) words {
 		rewritten: "That says nothing of the fixes, since the check was changed with them:", forPerson: ", left for a person",
 		limits: "Coverage limits", noLimits: "None were stated.", stated: "As stated in assignment `%s`:",
 		coverage: "Coverage", complete: "Coverage is complete: no line of the block is unread.",
-		incomplete: "Coverage is incomplete: %d lines of the block are unread.",
+		incomplete: "Coverage is incomplete: %d of the block's lines went unread.",
 	}
 }
 
