@@ -94,7 +94,7 @@ func Open(ctx context.Context, dir string, opts Options) (*Workspace, error) {
 	opts.PageBytes = max(cmp.Or(opts.PageBytes, op.DefaultPageBytes), op.MinPageBytes)
 	w := &Workspace{
 		repo:    repo,
-		store:   store.Open(repo.Root, repo.Scratch()).Remembering(),
+		store:   store.Open(repo.Root, repo.Scratch()).Remembering(record.OftenRead),
 		opts:    opts,
 		records: new(records.Index),
 		lease:   lease.New(repo.Scratch()),

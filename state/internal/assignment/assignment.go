@@ -150,9 +150,7 @@ func (a *Assignment) Blocks() []string {
 }
 
 // Covers reports whether the assignment works on a block.
-func (a *Assignment) Covers(block string) bool {
-	return a.Block == block || slices.Contains(a.Across, block)
-}
+func (a *Assignment) Covers(block string) bool { return slices.Contains(a.Blocks(), block) }
 
 // Subject is the block that it was asked for with: none, across the audit.
 func (a *Assignment) Subject() string {

@@ -54,14 +54,16 @@ func (a *Audit) Coverage(ctx context.Context, req op.Coverage) (op.CoverageResul
 // totals counts the snapshot's blocks and the unowned files, each file once.
 func totals(ctx context.Context, s *snapshot.Snapshot, unowned []string) (op.Totals, error) {
 	files := map[string]bool{}
-	texts := map[string]snapshot.FileCoverage{}
+	texts := map[string]*snapshot.FileCoverage{}
 	for _, b := range s.Blocks {
 		for _, path := range b.Files {
 			files[path] = true
 		}
-		for _, f := range b.Texts {
-			f.Claimed = f.Claimed || texts[f.Path].Claimed
-			texts[f.Path] = f
+		for i, f := range b.Texts {
+			// A file of several blocks is claimed if any of them claims it.
+			if f.Claimed || texts[f.Path] == nil {
+				texts[f.Path] = &b.Texts[i]
+			}
 		}
 	}
 	t := op.Totals{Files: len(files) + len(unowned), Unowned: len(unowned)}

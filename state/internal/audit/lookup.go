@@ -49,25 +49,31 @@ func (a *Audit) ListFindings(ctx context.Context, req op.ListFindings) (op.Findi
 // withDrafts returns the register, and the drafted findings that have an id.
 func (a *Audit) withDrafts() ([]*finding.Finding, error) {
 	all := a.Register.Findings()
-	recorded := a.Register.ByID()
+	index := a.Index()
+	pending := a.Pending(a.Def.IDs(), index)
 	for _, id := range a.Def.IDs() {
-		draft, err := a.Draft(id)
-		if err != nil {
-			return nil, err
+		draft := pending[id]
+		if draft == nil {
+			var err error
+			draft, err = a.Draft(id)
+			if err != nil {
+				return nil, err
+			}
 		}
-		all = append(all, finding.Filter(draft.Findings(), func(f *finding.Finding) bool { return f.ID != "" && recorded[f.ID] == nil })...)
+		all = append(all, finding.Filter(index.Unimported(draft), func(f *finding.Finding) bool { return f.ID != "" })...)
 	}
 	return all, nil
 }
 
 // show returns findings in full, where they stand today.
 func (a *Audit) show(ctx context.Context, list []*finding.Finding) ([]op.Finding, error) {
-	places, err := a.Locate(ctx, list)
-	if err != nil {
-		return nil, err
+	recorded := a.Index().ByID
+	rejections := map[string][]*finding.Finding{}
+	for _, f := range a.Register.Findings() {
+		if f.Status == op.Rejected {
+			rejections[f.File] = append(rejections[f.File], f)
+		}
 	}
-	recorded := a.Register.ByID()
-	rejections := finding.Filter(a.Register.Findings(), func(f *finding.Finding) bool { return f.Status == op.Rejected })
 	verdicts := map[string][]op.Judgement{}
 	for _, w := range a.Assignments {
 		for _, j := range w.Judgements {
@@ -77,16 +83,17 @@ func (a *Audit) show(ctx context.Context, list []*finding.Finding) ([]op.Finding
 		}
 	}
 	shown := make([]op.Finding, len(list))
-	for i, f := range list {
+	err := a.EachPlace(ctx, list, func(i int, places snapshot.Places) {
+		f := list[i]
 		v := places.Show(f)
 		v.Draft = recorded[f.ID] == nil
 		v.Verdicts = verdicts[f.ID]
 		if f.IsOpen() {
-			v.Rejection = f.StandingRejection(rejections, places.Code[v.File], v.Line)
+			v.Rejection = f.StandingRejection(rejections[f.File], places.Code[v.File], v.Line)
 		}
 		shown[i] = v
-	}
-	return shown, nil
+	})
+	return shown, err
 }
 
 func (a *Audit) showBrief(ctx context.Context, list []*finding.Finding) ([]op.Finding, error) {

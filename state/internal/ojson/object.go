@@ -20,18 +20,13 @@ type Object struct {
 	members []member
 }
 
+// A member is a key and its value. A server holds twenty for each finding of an
+// audit, so the value stays as it is spelled until it is asked for.
 type member struct {
-	key, rawKey string
-	// raw and text are the value's Raw and, for a string, its Str. A whole gjson.Result is three times the size.
-	raw, text string
+	key, rawKey, raw string
 }
 
-func (m *member) value() gjson.Result {
-	if m.raw[0] == '"' {
-		return gjson.Result{Type: gjson.String, Raw: m.raw, Str: m.text}
-	}
-	return gjson.Parse(m.raw)
-}
+func (m *member) value() gjson.Result { return gjson.Parse(m.raw) }
 
 // A SyntaxError says where in a text the JSON breaks.
 type SyntaxError struct {
@@ -92,10 +87,9 @@ func From(value gjson.Result) *Object {
 		}
 		if i >= 0 {
 			o.members[i].raw = v.Raw
-			o.members[i].text = v.Str
 			continue
 		}
-		o.members = append(o.members, member{key.Str, key.Raw, v.Raw, v.Str})
+		o.members = append(o.members, member{key.Str, key.Raw, v.Raw})
 		if index != nil {
 			index[key.Str] = len(o.members) - 1
 		} else if len(o.members) == 64 {
@@ -129,12 +123,7 @@ func (o *Object) Get(key string) gjson.Result {
 func (o *Object) Has(key string) bool { return o.index(key) >= 0 }
 
 // Text returns the value of key if it is a string, else "".
-func (o *Object) Text(key string) string {
-	if i := o.index(key); i >= 0 {
-		return o.members[i].text
-	}
-	return ""
-}
+func (o *Object) Text(key string) string { return o.Get(key).Str }
 
 // Texts returns the strings in the list under key.
 func (o *Object) Texts(key string) []string {
@@ -169,10 +158,9 @@ func (o *Object) Set(key string, value any) {
 	}
 	if i := o.index(key); i >= 0 {
 		o.members[i].raw = v.Raw
-		o.members[i].text = v.Str
 		return
 	}
-	o.members = append(o.members, member{key, encode(key), v.Raw, v.Str})
+	o.members = append(o.members, member{key, encode(key), v.Raw})
 }
 
 // Default sets key only if it is absent.

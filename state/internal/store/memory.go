@@ -13,6 +13,8 @@ import (
 type memory struct {
 	// files holds a remembered by clean path.
 	files sync.Map
+	// worth tells the paths that are remembered.
+	worth func(path string) bool
 }
 
 // remembered is the version of a file that was last read or written.
@@ -23,9 +25,9 @@ type remembered struct {
 	stamp gitrepo.Stamp
 }
 
-// Remembering has the store keep the files that it reads in memory, and returns it.
-func (s *Store) Remembering() *Store {
-	s.memory = new(memory)
+// Remembering has the store keep in memory the files that it reads and that are worth it, and returns it.
+func (s *Store) Remembering(worth func(path string) bool) *Store {
+	s.memory = &memory{worth: worth}
 	return s
 }
 
@@ -42,7 +44,7 @@ func (m *memory) recall(name string, info fs.FileInfo) (v version, certain bool)
 
 // keep remembers a version that was read after info was taken, which was at asked or later.
 func (m *memory) keep(name string, info fs.FileInfo, asked time.Time, v version) {
-	if stamp, settled := gitrepo.StampOf(info, asked); m != nil && settled {
+	if stamp, settled := gitrepo.StampOf(info, asked); m != nil && settled && m.worth(name) {
 		m.files.Store(name, remembered{v, stamp})
 	} else {
 		m.expect(name, v)
@@ -52,7 +54,7 @@ func (m *memory) keep(name string, info fs.FileInfo, asked time.Time, v version)
 // expect remembers a version that the next read must compare with the file.
 func (m *memory) expect(name string, v version) {
 	switch {
-	case m == nil:
+	case m == nil || !m.worth(name):
 	case v.Exists:
 		m.files.Store(name, remembered{version: v})
 	default:

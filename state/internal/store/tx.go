@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 )
@@ -92,7 +93,11 @@ func (t *Tx) Exists(path string) bool {
 
 // List returns the sorted names of the regular files in dir, taking this
 // transaction's writes into account. A missing directory is empty.
-func (t *Tx) List(dir string) ([]string, error) {
+func (t *Tx) List(dir string) ([]string, error) { return t.ListPrefix(dir, "") }
+
+// ListPrefix is List for the names that begin with prefix. Once the directory
+// has been read, it takes no longer in a large one.
+func (t *Tx) ListPrefix(dir, prefix string) ([]string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 
@@ -110,9 +115,16 @@ func (t *Tx) List(dir string) ([]string, error) {
 		t.dirs[dir] = onDisk
 	}
 
-	names := slices.Clone(onDisk)
+	var names []string
+	first, _ := slices.BinarySearch(onDisk, prefix)
+	for _, name := range onDisk[first:] {
+		if !strings.HasPrefix(name, prefix) {
+			break
+		}
+		names = append(names, name)
+	}
 	for name, f := range t.written {
-		if path.Dir(name) != dir {
+		if path.Dir(name) != dir || !strings.HasPrefix(path.Base(name), prefix) {
 			continue
 		}
 		switch i, listed := slices.BinarySearch(names, path.Base(name)); {

@@ -55,10 +55,10 @@ func recall[T any](slot *atomic.Pointer[parsed[T]], text string, parse func() (T
 // largeText is the size from which it pays to remember that a file is sound text.
 const largeText = 64 << 10
 
-// textSlot returns the slot for a file's text. That of a small file is for a single use.
+// textSlot returns the slot for a file's text. That of a small or seldom read file is for a single use.
 func (m *Memo) textSlot(path string, size int) *atomic.Pointer[parsed[decoded]] {
 	slot := new(atomic.Pointer[parsed[decoded]])
-	if size >= largeText {
+	if size >= largeText && OftenRead(path) {
 		stored, _ := m.texts.LoadOrStore(path, slot)
 		slot, _ = stored.(*atomic.Pointer[parsed[decoded]])
 	}

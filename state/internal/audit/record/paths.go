@@ -54,6 +54,10 @@ func Generated(path string) bool {
 		!slices.Contains([]string{DefinitionPath, InvariantsPath}, path)
 }
 
+// OftenRead reports whether it pays for a server to hold a file between calls.
+// Reports and drafts are nearly half of a record, and most calls need only one block's.
+func OftenRead(path string) bool { return !strings.HasPrefix(path, ReportsDir+"/") }
+
 // AssignmentPath is the file of an assignment.
 func AssignmentPath(id string) string { return AssignmentsDir + "/" + id + ".json" }
 

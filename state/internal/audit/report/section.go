@@ -12,8 +12,8 @@ import (
 // The generated part of a report stands between these lines. Whatever a person
 // wrote around it is kept.
 const (
-	begin = "<!-- finecomb: generated from assignments/, down to the end mark; edits are overwritten -->\n"
-	end   = "<!-- finecomb: end -->\n"
+	begin = "<!-- finecomb: generated from assignments/, down to the end mark; edits are overwritten -->"
+	end   = "<!-- finecomb: end -->"
 )
 
 // cut returns the text around the generated part. A begin mark that has lost
@@ -22,7 +22,7 @@ func cut(text string) (before, after string, found bool) {
 	start := -1
 	at := 0
 	for line := range strings.Lines(text) {
-		switch mark := strings.TrimSpace(line) + "\n"; {
+		switch mark := strings.TrimSpace(line); {
 		case mark == begin:
 			start = at
 		case mark == end && start >= 0:
@@ -50,7 +50,7 @@ func Splice(text, generated string) string {
 	default:
 		before = strings.TrimRight(text, "\n") + "\n\n"
 	}
-	return before + begin + strings.TrimSuffix(generated, "\n") + "\n" + end + after
+	return before + begin + "\n" + strings.TrimSuffix(generated, "\n") + "\n" + end + "\n" + after
 }
 
 // Digest returns what a report says in its authors' own words, for the role

@@ -69,13 +69,14 @@ func (l *Loader) loadBlocks(ctx context.Context, s *Snapshot, want Want, index *
 	case want.Whole:
 		l.ReadAhead(l.Def.IDs())
 	}
+	assignments := l.assignmentsByBlock()
 	byID := map[string]*Block{}
 	var paths []string
 	for _, def := range l.Def.Blocks {
 		if !want.Whole && !slices.Contains(want.Blocks, def.ID) {
 			continue
 		}
-		b, err := l.outline(def, index, pending[def.ID])
+		b, err := l.outline(def, assignments[def.ID], index, pending[def.ID])
 		if err != nil {
 			return err
 		}
@@ -107,7 +108,8 @@ func (l *Loader) loadBlocks(ctx context.Context, s *Snapshot, want Want, index *
 // Outline loads what the record alone says of a block: everything but its
 // files, fingerprints and coverage.
 func (l *Loader) Outline(def *record.Block) (*Block, error) {
-	b, err := l.outline(def, l.Index(), nil)
+	others := func(a *assignment.Assignment) bool { return !a.Covers(def.ID) }
+	b, err := l.outline(def, slices.DeleteFunc(slices.Clone(l.Assignments), others), l.Index(), nil)
 	if err == nil {
 		b.Findings = finding.Filter(l.Register.Findings(), func(f *finding.Finding) bool { return f.Block == def.ID })
 	}
@@ -115,8 +117,8 @@ func (l *Loader) Outline(def *record.Block) (*Block, error) {
 }
 
 // outline leaves out the draft if it is given no index, and else loads it unless it is given.
-func (l *Loader) outline(def *record.Block, index *record.Index, draft *record.Rows) (*Block, error) {
-	sweeps, err := l.List(record.SweepsDir)
+func (l *Loader) outline(def *record.Block, assignments []*assignment.Assignment, index *record.Index, draft *record.Rows) (*Block, error) {
+	sweeps, err := l.ListPrefix(record.SweepsDir, def.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +135,7 @@ func (l *Loader) outline(def *record.Block, index *record.Index, draft *record.R
 			b.Decisions = append(b.Decisions, d)
 		}
 	}
-	b.Papers, err = l.papers(def)
+	b.Papers, err = l.papers(def, assignments)
 	if err != nil || index == nil {
 		return b, err
 	}
@@ -168,7 +170,8 @@ func (b *Block) measure(tree *gitrepo.Tree) {
 
 // digestFiles fingerprints sorted files: each path and its hash, with no separator.
 func digestFiles(tree *gitrepo.Tree, paths []string) string {
-	var all []byte
+	const usualLength = 96 // of a path and a hash
+	all := make([]byte, 0, len(paths)*usualLength)
 	for _, path := range paths {
 		all = append(append(all, path...), FileHash(tree, path)...)
 	}

@@ -49,8 +49,13 @@ func VersionOf(tree *gitrepo.Tree, path string) (assignment.Version, bool) {
 }
 
 func (l *Loader) loadCoverage(ctx context.Context, blocks []*Block) error {
-	var versions []assignment.Version
+	files := 0
 	for _, b := range blocks {
+		files += len(b.Files)
+	}
+	versions := make([]assignment.Version, 0, files)
+	for _, b := range blocks {
+		b.Texts = make([]FileCoverage, 0, len(b.Files))
 		for _, path := range b.Files {
 			if v, ok := VersionOf(l.tree, path); ok {
 				b.Texts = append(b.Texts, FileCoverage{Version: v})

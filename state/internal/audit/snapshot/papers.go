@@ -40,19 +40,25 @@ type Report struct {
 	Passes []*assignment.Assignment
 }
 
-func (l *Loader) papers(def *record.Block) (Papers, error) {
-	var p Papers
+// assignmentsByBlock returns each block's assignments, oldest first.
+func (l *Loader) assignmentsByBlock() map[string][]*assignment.Assignment {
+	byBlock := map[string][]*assignment.Assignment{}
+	for _, a := range l.Assignments {
+		for _, id := range a.Blocks() {
+			byBlock[id] = append(byBlock[id], a)
+		}
+	}
+	return byBlock
+}
+
+func (l *Loader) papers(def *record.Block, assignments []*assignment.Assignment) (Papers, error) {
+	p := Papers{Assignments: assignments}
 	var err error
 	p.ManifestText, p.HasManifest, err = l.Text(def.ManifestPath())
 	if err != nil {
 		return p, err
 	}
 	p.Manifest = prose.ReadManifest(p.ManifestText)
-	for _, a := range l.Assignments {
-		if a.Covers(def.ID) {
-			p.Assignments = append(p.Assignments, a)
-		}
-	}
 	if err := l.loadReports(def, &p); err != nil {
 		return p, err
 	}
@@ -66,13 +72,13 @@ func (l *Loader) papers(def *record.Block) (Papers, error) {
 }
 
 func (l *Loader) loadReports(def *record.Block, p *Papers) error {
-	files, err := l.List(record.ReportsDir)
+	files, err := l.ListPrefix(record.ReportsDir, def.ID+"-")
 	if err != nil {
 		return err
 	}
 	for _, file := range files {
 		base, ok := strings.CutSuffix(file, ".md")
-		if !ok || !strings.HasPrefix(file, def.ID+"-") {
+		if !ok {
 			continue
 		}
 		r := &Report{Path: record.ReportsDir + "/" + file}

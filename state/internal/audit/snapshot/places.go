@@ -55,6 +55,53 @@ func (l *Loader) Locate(ctx context.Context, list []*finding.Finding) (Places, e
 	return p, l.follow(ctx, lost, p.Moved)
 }
 
+// EachPlace is Locate for a list of any length, since it lets each file's text go
+// again. It calls see, from several goroutines, with each index of the list and that finding's place.
+func (l *Loader) EachPlace(ctx context.Context, list []*finding.Finding, see func(i int, p Places)) error {
+	if len(list) == 0 {
+		return nil
+	}
+	tree, err := l.Tree(ctx)
+	if err != nil {
+		return err
+	}
+	byFile := map[string][]int{}
+	for i, f := range list {
+		if tree.Has(f.File) {
+			byFile[f.File] = append(byFile[f.File], i)
+		}
+	}
+	seen := make([]bool, len(list))
+	err = tree.Each(ctx, slices.Collect(maps.Keys(byFile)), 0, func(path string, data []byte) {
+		p := Places{Code: map[string]*finding.Code{path: finding.NewCode(data)}}
+		for _, i := range byFile[path] {
+			see(i, p)
+			seen[i] = true
+		}
+	})
+	if err != nil {
+		return err
+	}
+
+	// The rest name no tracked text, so their code may have gone to another file.
+	var rest []*finding.Finding
+	for i, f := range list {
+		if !seen[i] {
+			rest = append(rest, f)
+		}
+	}
+	p, err := l.Locate(ctx, rest)
+	if err != nil {
+		return err
+	}
+	for i := range list {
+		if !seen[i] {
+			see(i, p)
+		}
+	}
+	return nil
+}
+
 // LoadCode measures files and keeps their text for Code.
 func (l *Loader) LoadCode(ctx context.Context, paths ...string) error {
 	tree, err := l.Tree(ctx)
