@@ -3,7 +3,6 @@ package sourcetext
 import (
 	"bytes"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -38,9 +37,6 @@ func fits(data, decoded []byte) bool {
 	if bytes.Contains(decoded, []byte("\ufffd")) && !hasWideReplacement(data) {
 		return false
 	}
-	if hasPrefix(data, "\xff\xfe", "\xfe\xff") && hidesNarrowText(data) {
-		return false
-	}
 	before := bytes.Count(data, []byte("\n"))
 	after := bytes.Count(decoded, []byte("\n"))
 	if lines.Binary(data) {
@@ -48,42 +44,6 @@ func fits(data, decoded []byte) bool {
 	}
 	return after == before
 }
-
-// hidesNarrowText reports whether data that begins with a mark of UTF-16 is, or
-// goes on as, text of single bytes. Nearly any two bytes decode to some character,
-// so the decoder does not object. A quarter of Chinese characters are two bytes of
-// ASCII too, but hardly ever most of a file's, or many in a row.
-func hidesNarrowText(data []byte) bool {
-	const longestByChance = 15
-	text := data[2:]
-	if bytes.IndexByte(text, 0) < 0 && utf8.Valid(text) {
-		return true // as UTF-16 it would not have one letter of ASCII, or one line end
-	}
-	high := 0
-	if hasPrefix(data, "\xff\xfe") {
-		high = 1
-	}
-	var total, inARow int
-	for i := 0; i+1 < len(text); i += 2 {
-		pair := text[i : i+2]
-		// Kana and the signs that draw boxes are two bytes of ASCII, and do stand in long rows.
-		standsInRows := pair[high] == 0x30 || pair[high] == 0x25
-		switch {
-		case !isASCIIText(pair[0]) || !isASCIIText(pair[1]) || standsInRows:
-			inARow = 0
-		case !bytes.Equal(pair, data[i:i+2]): // one sign that is repeated counts once
-			total++
-			inARow++
-		}
-		if inARow > longestByChance {
-			return true
-		}
-	}
-	characters := len(data) / 2
-	return total > characters/2
-}
-
-func isASCIIText(b byte) bool { return b >= ' ' && b <= '~' || b == '\t' || b == '\n' || b == '\r' }
 
 // hasWideReplacement reports whether UTF-16 or UTF-32 text spells out U+FFFD itself.
 func hasWideReplacement(data []byte) bool {
