@@ -10,22 +10,16 @@ import (
 )
 
 var project = map[string]string{
-	"app.py":           "print(1)\n",
-	"deploy.sh":        "echo deployed\n",
-	"ci/run":           "#!/bin/sh\r\nif ./ci/lint.sh app.py; then . ci/lib.sh; . ./.env; fi\r\n",
-	"ci/lint.sh":       "./ci/run\n",
-	"ci/lib.sh":        "",
-	"ci/verify.py":     "import app\n",
-	"web/Makefile":     "all: lint\nlint:\n\tcd tools && ./lint\n\t./t.sh\nship:\n\t../deploy.sh\n",
-	"web/package.json": `{"scripts": {"test": "./t.sh"}}`,
-	"web/t.sh":         "",
-	"web/tools/lint":   "",
-	"ci/all.sh":        "cd \"$(dirname \"$0\")\"\n. ./lib.sh\ncd ..\n./deploy.sh\n",
-	"ci/sub.mk":        "test:\n\t$(MAKE) -C web ship\n",
-	".env":             "KEY=1\n",
-	"build/tests":      "\x7fELF\x00",
-	"Makefile":         "test: verify\n\t@echo ok\nverify:\n\t@python3 ci/verify.py\ndeploy:\n\t./deploy.sh\n",
-	"package.json":     `{"version": "1", "scripts": {"test": "npm run verify", "verify": "python ci/verify.py", "ship": "./deploy.sh"}}`,
+	"app.py":       "print(1)\n",
+	"deploy.sh":    "echo deployed\n",
+	"ci/run":       "#!/bin/sh\r\nif ./ci/lint.sh app.py; then . ci/lib.sh; . ./.env; fi\r\n",
+	"ci/lint.sh":   "./ci/run\n",
+	"ci/lib.sh":    "",
+	"ci/verify.py": "import app\n",
+	".env":         "KEY=1\n",
+	"build/tests":  "\x7fELF\x00",
+	"Makefile":     "test: verify\n\t@echo ok\nverify:\n\t@python3 ci/verify.py\ndeploy:\n\t./deploy.sh\n",
+	"package.json": `{"version": "1", "scripts": {"test": "npm run verify", "verify": "python ci/verify.py", "ship": "./deploy.sh"}}`,
 }
 
 func defineIn(files map[string]string, args []string) Definition {
@@ -52,17 +46,6 @@ func TestADefinitionHasTheScriptsThatRunAndNotTheirInput(t *testing.T) {
 		"bash -l ci/lib.sh":                    "ci/lib.sh",
 		"bash -o pipefail -c ./deploy.sh":      "deploy.sh",
 		"make test":                            "Makefile ci/verify.py",
-		"sh -c cd web && ./t.sh":               "web/t.sh",
-		"sh -c cd web; cd tools; ./lint":       "web/tools/lint",
-		"sh -c (cd web && make ship); make":    "Makefile ci/verify.py deploy.sh web/Makefile",
-		"sh -c cd $ROOT && ./deploy.sh":        "deploy.sh",
-		"sh -c cd web && npm test":             "web/package.json web/t.sh",
-		"sh ci/all.sh":                         "ci/all.sh ci/lib.sh deploy.sh",
-		"make -C web lint":                     "web/Makefile web/t.sh web/tools/lint",
-		"make -j 2 --directory=web":            "web/Makefile web/t.sh web/tools/lint",
-		"make -Cweb ship":                      "deploy.sh web/Makefile",
-		"make -f ci/sub.mk test":               "ci/sub.mk deploy.sh web/Makefile",
-		"npm --prefix web test":                "web/package.json web/t.sh",
 		"npm test":                             "ci/verify.py package.json",
 	} {
 		d := defineIn(project, strings.Fields(command))

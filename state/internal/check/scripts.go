@@ -41,8 +41,6 @@ type scriptFinder struct {
 	found map[string]string
 	// followed holds the package's scripts and make's targets that were looked at.
 	followed map[string]bool
-	// dir is where commands now run, from the project's root (directory.go).
-	dir string
 }
 
 // command follows one program and its arguments.
@@ -60,14 +58,16 @@ func (f *scriptFinder) command(words []string) {
 	}
 	name := strings.TrimSuffix(path.Base(program), ".exe")
 	switch {
-	case name == "cd" || name == "pushd" || name == "popd":
-		f.changeDirectory(args)
 	case slices.Contains(shells, name):
 		f.shellArguments(args)
 	case slices.Contains(interpreters, strings.TrimRight(name, "0123456789.")): // as python3.12
 		f.interpreterArguments(args)
 	case slices.Contains(packageManagers, name):
-		f.packageManager(args)
+		for _, arg := range args {
+			f.packageScript("pre" + arg)
+			f.packageScript(arg)
+			f.packageScript("post" + arg)
+		}
 	case taskFiles[name] != nil:
 		f.taskRunner(name, args)
 	}
@@ -96,29 +96,19 @@ func (f *scriptFinder) interpreterArguments(args []string) {
 	}
 }
 
-// shellText follows each command of a shell's text. A cd lasts to the end of the text, or of its parentheses.
+// shellText follows each command of a shell's text.
 func (f *scriptFinder) shellText(text string) {
-	defer f.returnTo(f.dir)
-	text = strings.NewReplacer(`"`, "", "'", "", "$(MAKE)", "make", "${MAKE}", "make", "(", ";(;", ")", ";);").Replace(text)
-	endsCommand := func(r rune) bool { return strings.ContainsRune("\n;&|`", r) }
-	var outer []string
-	for _, line := range strings.FieldsFunc(text, endsCommand) {
-		switch {
-		case line == "(":
-			outer = append(outer, f.dir)
-		case line == ")" && len(outer) > 0:
-			f.dir = outer[len(outer)-1]
-			outer = outer[:len(outer)-1]
-		default:
-			f.command(strings.Fields(line))
-		}
+	unquoted := strings.NewReplacer(`"`, "", "'", "").Replace(text)
+	endsCommand := func(r rune) bool { return strings.ContainsRune("\n;&|()`", r) }
+	for _, line := range strings.FieldsFunc(unquoted, endsCommand) {
+		f.command(strings.Fields(line))
 	}
 }
 
 // script records a file that is run, and reports whether the project has it. A
 // shell script is followed further.
 func (f *scriptFinder) script(name string, shell bool) bool {
-	name = f.locate(name)
+	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
 	if _, known := f.found[name]; known {
 		return true
 	}
@@ -131,71 +121,35 @@ func (f *scriptFinder) script(name string, shell bool) bool {
 	f.found[name] = text
 	first, _, _ := strings.Cut(text, "\n")
 	if shell || path.Ext(name) == ".sh" || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh") {
-		// This is how most scripts name their own directory.
-		own := "$root/" + path.Dir(name)
-		f.shellText(strings.NewReplacer(`$(dirname "$0")`, own, `$(dirname $0)`, own, `$(dirname "${BASH_SOURCE[0]}")`, own).Replace(text))
+		f.shellText(text)
 	}
 	return true
 }
 
-// packageManager follows the scripts that npm or the like may be asked for.
-func (f *scriptFinder) packageManager(args []string) {
-	defer f.returnTo(f.dir)
-	args = f.enterByFlag(args)
-	file := f.locate(packageFile)
-	f.dir = path.Dir(file)
-	for _, arg := range args {
-		f.packageScript(file, "pre"+arg)
-		f.packageScript(file, arg)
-		f.packageScript(file, "post"+arg)
-	}
-}
-
-// packageScript follows one script of a package.json. The rest of that file may change freely.
-func (f *scriptFinder) packageScript(file, name string) {
-	if !f.firstVisit(file, name) {
+// packageScript follows one script of package.json. The rest of that file may change freely.
+func (f *scriptFinder) packageScript(name string) {
+	if !f.firstVisit(packageFile, name) {
 		return
 	}
-	if script, ok := gjson.GetBytes(f.read(file), "scripts").Map()[name]; ok {
-		f.found[file] += name + ": " + script.Str + "\n"
+	if script, ok := gjson.GetBytes(f.read(packageFile), "scripts").Map()[name]; ok {
+		f.found[packageFile] += name + ": " + script.Str + "\n"
 		f.shellText(script.Str)
 	}
 }
 
 // taskRunner records a runner's file whole, and follows the recipes that make is asked for.
 func (f *scriptFinder) taskRunner(runner string, args []string) {
-	defer f.returnTo(f.dir)
-	args = f.enterByFlag(args)
-	names := taskFiles[runner]
+	files := taskFiles[runner]
 	if i := slices.Index(args, "-f"); i >= 0 && i+1 < len(args) {
-		names = []string{args[i+1]}
+		files = []string{path.Clean(args[i+1])}
 	}
-	for _, name := range names {
-		if f.script(name, false) && runner == "make" {
-			file := f.locate(name)
-			for _, target := range makeGoals(f.found[file], args) {
+	for _, file := range files {
+		if f.script(file, false) && runner == "make" {
+			for _, target := range args {
 				f.makeTarget(file, target)
 			}
 		}
 	}
-}
-
-// makeGoals returns the targets of a makefile that the arguments name, or else its first.
-func makeGoals(makefile string, args []string) []string {
-	var all []string
-	for line := range strings.Lines(makefile) {
-		targets, rest, isRule := strings.Cut(line, ":")
-		isAssignment := strings.Contains(targets, "=") || strings.HasPrefix(strings.TrimLeft(rest, ":"), "=")
-		if isRule && !isAssignment && !strings.HasPrefix(line, "\t") && !strings.HasPrefix(line, "#") {
-			all = append(all, strings.Fields(targets)...)
-		}
-	}
-	named := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !slices.Contains(all, arg) })
-	first := slices.IndexFunc(all, func(target string) bool { return !strings.HasPrefix(target, ".") })
-	if len(named) > 0 || first < 0 {
-		return named
-	}
-	return all[first : first+1]
 }
 
 // makeTarget follows a target's prerequisites and recipe.
