@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -21,6 +22,8 @@ import (
 	"github.com/finecomb/finecomb/server"
 	"github.com/finecomb/finecomb/state/op"
 )
+
+var restart = flag.Bool("restart", false, "start a new server for each call of a scenario")
 
 // TestScenarios plays testdata/scenarios, whose README lists the commands.
 func TestScenarios(t *testing.T) {
@@ -90,12 +93,12 @@ type scenario struct {
 	peers []string
 	// last is the text of the latest call.
 	last string
-	// kept holds the connections that -short uses again, by their server's flags.
+	// kept holds the connections that are used again, by their server's flags.
 	kept map[string]*server.Client
 }
 
-// connect starts a server for one call, so that nothing can depend on what a server
-// remembers. Under -short it keeps one for each set of flags instead, which is quicker.
+// connect keeps one server for each set of flags, as a host does. With -restart it
+// starts one for each call, to show that nothing depends on what a server remembers.
 func (s *scenario) connect() (c *server.Client, done func()) {
 	opts := server.Options{
 		Repos:     append([]string{s.MkAbs(".")}, s.peers...),
@@ -110,7 +113,7 @@ func (s *scenario) connect() (c *server.Client, done func()) {
 	}
 	c = must(must(server.New(opts)).Connect(s.ctx))
 	disconnect := func() { _ = c.Close() }
-	if !testing.Short() {
+	if *restart {
 		return c, disconnect
 	}
 	s.kept[flags] = c
