@@ -197,8 +197,10 @@ func TestSelfSweepsLeftovers(t *testing.T) {
 	}
 	finished := r.review(r.openSmall(false), 0).Run
 	forgotten := r.openSmall(false)
-	r.later = 23 * time.Hour
 	recent := r.openSmall(false)
+	r.later = 23 * time.Hour
+	restart := op.PromptForRole{Role: op.RoleReviewer, Run: recent.Run, Restart: true}
+	recent.Assignments = selfMust(r.w().PromptForRole(t.Context(), restart)).Assignments
 	dirs := []string{leave(finished), leave("r0000dead"), selfMust(r.w().Run(t.Context(), forgotten.Run)).Worktree}
 	r.Write(".git/finecomb/runs/r0001dead.lock", "")
 
@@ -211,7 +213,7 @@ func TestSelfSweepsLeftovers(t *testing.T) {
 	}
 	selfWant(t, "the forgotten run", selfMust(r.w().Run(t.Context(), forgotten.Run)).State, "abandoned")
 
-	// The recent run was spared, and survives the loss of its worktree.
+	// The run with a recent assignment was spared, and survives the loss of its worktree.
 	worktree := selfMust(r.w().Run(t.Context(), recent.Run)).Worktree
 	selfWant(t, "removal", os.RemoveAll(worktree), nil)
 	found := selfMust(r.w().SearchSource(t.Context(), op.SearchSource{Assignment: recent.Assignments[0].Assignment, Pattern: "new"}))

@@ -1,6 +1,10 @@
 package gitrepo
 
-import "path/filepath"
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+)
 
 // HasWorktree reports whether dir is a linked worktree of r that [Repo.AddWorktree]
 // has finished. git writes the index last, so one that was interrupted has none.
@@ -18,5 +22,11 @@ func (r *Repo) WorktreeName() string {
 	if r.GitDir == r.CommonDir {
 		return "."
 	}
-	return filepath.Base(r.GitDir)
+	// git gives the name of a removed worktree to a new one. It writes commondir only once, so its time tells them apart.
+	name := filepath.Base(r.GitDir)
+	info, err := os.Stat(filepath.Join(r.GitDir, "commondir"))
+	if err != nil {
+		return name
+	}
+	return fmt.Sprintf("%s@%d", name, info.ModTime().UnixNano())
 }

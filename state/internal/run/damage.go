@@ -61,12 +61,12 @@ func (f files) mustHideNoFinding(damaged []damagedRun) error {
 // worker may need this checkout. One whose workers have all ended stops nobody.
 func (e *Engine) mustHideNoWorker(f files, damaged []damagedRun) error {
 	for _, run := range damaged {
-		names, err := f.List(workDir(run.id))
+		ids, err := f.assignmentIDs(run.id)
 		if err != nil {
 			return err
 		}
-		for _, name := range names {
-			w, err := f.assignment(strings.TrimSuffix(name, ".json"))
+		for _, id := range ids {
+			w, err := f.assignment(id)
 			if err != nil || w.StateAt(e.Now()) == assignment.Open {
 				return run.cause
 			}

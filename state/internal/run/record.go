@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
@@ -166,14 +167,30 @@ func (f files) detail(id string) (Detail, error) {
 	return d, err
 }
 
+// assignmentIDs lists a run's assignments. It passes over other files, such as an editor's backups.
+func (f files) assignmentIDs(run string) ([]string, error) {
+	names, err := f.List(workDir(run))
+	var ids []string
+	for _, name := range names {
+		id, isJSON := strings.CutSuffix(name, ".json")
+		if isJSON && assignment.ValidID(id) && IDOf(id) == run {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
 // addAssignments loads those of a run's assignments that it lacks.
 func (f files) addAssignments(r *Run) error {
-	names, err := f.List(workDir(r.ID))
+	ids, err := f.assignmentIDs(r.ID)
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
-		id := strings.TrimSuffix(name, ".json")
+	if len(ids) < r.Assigned {
+		// A lens whose reviewer is lost would pass for one that needed none.
+		return Damaged(workDir(r.ID), fmt.Errorf("it has %d of %s", len(ids), plural.Count(r.Assigned, "assignment")))
+	}
+	for _, id := range ids {
 		if slices.ContainsFunc(r.Assignments, func(w *assignment.Assignment) bool { return w.ID == id }) {
 			continue
 		}
@@ -200,6 +217,7 @@ func (f files) recent() ([]Header, error) {
 // save writes the whole run. The store leaves alone what has not changed.
 func (f files) save(r *Run) {
 	r.Format = format
+	r.Assigned = len(r.Assignments)
 	r.Fixing = slices.ContainsFunc(r.assignmentsWhere(isOpen), isFixer)
 	r.Outlined = r.Phase == Open && !r.Fixing
 	if r.Outlined {

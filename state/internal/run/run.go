@@ -50,7 +50,7 @@ type Header struct {
 	Opened time.Time `json:"opened"`
 	// Checkout is where the run was opened.
 	Checkout string `json:"checkout"`
-	// CheckoutName is git's name for it, by which it is known after its folder was renamed.
+	// CheckoutName is the name by which that is known after its folder was renamed.
 	CheckoutName string `json:"checkout_name,omitzero"`
 	// Worktree is where an open run's code is checked out, once a shell or a program needs that.
 	Worktree string `json:"worktree,omitzero"`
@@ -70,6 +70,10 @@ type Header struct {
 	Fixing bool `json:"fixing,omitzero"`
 	// Outlined says that its outline is up to date. A version that keeps none drops this key when it saves.
 	Outlined bool `json:"outlined,omitzero"`
+	// Assigned counts its assignments, so that the loss of one is noticed. Older records lack it.
+	Assigned int `json:"assigned,omitzero"`
+	// ReadBack says that it was made from a posted review.
+	ReadBack bool `json:"read_back,omitzero"`
 
 	Outcome  op.Outcome `json:"outcome,omitzero"`
 	FailedAt string     `json:"failed_at,omitzero"`

@@ -2,8 +2,11 @@ package run
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,7 +35,7 @@ func (e *Engine) tryHold(id string) (free func(), err error) {
 	if err := os.MkdirAll(e.scratch(), 0o777); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(e.scratch(), id+lockSuffix))
+	lock := flock.New(filepath.Join(e.scratch(), id+lockSuffix), flock.SetPermissions(0o666))
 	if got, err := lock.TryLock(); !got {
 		return nil, err
 	}
@@ -115,11 +118,12 @@ func (e *Engine) traces(ctx context.Context) (map[string]bool, error) {
 // leftOver reports whether a run needs its code no more. It abandons one that
 // nobody has touched for a day.
 func (e *Engine) leftOver(ctx context.Context, id string) bool {
-	if !e.Holds(id) {
-		return true
+	_, err := os.Lstat(filepath.Join(e.Repo.CommonDir, headerPath(id)))
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist) // any other failure may hide an open run
 	}
 	over := false
-	err := e.Edit(ctx, id, func(r *Run) error {
+	err = e.Edit(ctx, id, func(r *Run) error {
 		if r.Phase == Open && e.Now().Sub(r.lastTouched()) > longestRun {
 			r.Reason = "nobody touched it for a day"
 			r.End(Abandoned, e.Now())
@@ -130,13 +134,11 @@ func (e *Engine) leftOver(ctx context.Context, id string) bool {
 	return over && err == nil
 }
 
-// lastTouched is when the run was opened, or a worker of it last made a call.
+// lastTouched is when the run was opened, or a worker of it was last assigned, made a call or ended.
 func (r *Run) lastTouched() time.Time {
-	touched := r.Opened
+	times := []time.Time{r.Opened}
 	for _, w := range r.Assignments {
-		if w.Active.After(touched) {
-			touched = w.Active
-		}
+		times = append(times, w.Opened, w.Active, w.Ended)
 	}
-	return touched
+	return slices.MaxFunc(times, time.Time.Compare)
 }
