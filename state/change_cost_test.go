@@ -90,6 +90,31 @@ func TestARunSurvivesARenamedCheckout(t *testing.T) {
 	selfWant(t, "checkouts", r.checkouts(), 0)
 }
 
+func TestANewWorktreeHasNoRunOfAnOldOneWithItsName(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	r := newSelfRepo(t)
+	main := r.Dir
+	first := filepath.Join(t.TempDir(), "work")
+	moved := filepath.Join(t.TempDir(), "moved")
+	second := filepath.Join(t.TempDir(), "work")
+	r.Git("worktree", "add", "--quiet", first)
+	r.Dir = first
+	r.Write("new.txt", "new\n")
+	r.openSmall(false)
+
+	r.Dir = main
+	r.Git("worktree", "move", first, moved)
+	r.Dir = moved
+	selfWant(t, "runs after a move", len(selfMust(r.w().Status(t.Context(), op.Status{})).Runs), 1)
+
+	r.Dir = main
+	r.Git("worktree", "remove", "--force", moved)
+	r.Git("worktree", "add", "--quiet", "-b", "other", second)
+	r.Dir = second
+	selfWant(t, "runs of the new one", len(selfMust(r.w().Status(t.Context(), op.Status{})).Runs), 0)
+}
+
 func TestAWorkerReadsNoOtherPartOfItsRun(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
@@ -168,6 +193,15 @@ func TestOldRunsArePruned(t *testing.T) {
 	branch("busy")
 	r.Git("branch", "--delete", "--force", "deleted")
 	r.repeatRun(r.review(r.openSmall(false), 0).Run, 9, 119)
+
+	// While a run's findings cannot be read, there is no telling which rulings they need.
+	rows := ".git/finecomb-runs/" + filed + "/findings.jsonl"
+	intact := r.Read(rows)
+	r.Write(rows, "unreadable")
+	stopped := r.openSmall(false)
+	selfMentions(t, stopped.Notes, "could not be deleted", filed+"/findings.jsonl")
+	r.Write(rows, intact)
+	r.Remove(".git/finecomb-runs/" + stopped.Run + ".json") // so the next run has its turn
 	r.openSmall(false)
 
 	var left []string

@@ -3,7 +3,9 @@ package state_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
+	"time"
 
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -37,13 +39,16 @@ func (r *selfRepo) recordOf(run string) string {
 
 // rule makes a review whose reviewer rules on an earlier finding.
 func (r *selfRepo) rule(id string, status op.PriorStatus) {
-	w := r.w()
 	opened := r.openSmall(false)
-	worker := opened.Assignments[0].Assignment
+	r.reportVerdict(opened.Assignments[0].Assignment, id, status)
+	selfWant(r.t, "the outcome of the ruling", r.finish(opened.Run, 90).Outcome, op.OutcomeClean)
+}
+
+func (r *selfRepo) reportVerdict(worker, id string, status op.PriorStatus) {
+	w := r.w()
 	selfMust(w.ReadSource(r.t.Context(), op.ReadSource{Assignment: worker, Page: 1}))
 	prior := []op.PriorConcern{{URL: id, Status: status, Evidence: "Traced it."}}
 	selfMust(w.SubmitReport(r.t.Context(), op.SubmitReport{Assignment: worker, Summary: "Read.", Prior: prior}))
-	selfWant(r.t, "the outcome of the ruling", r.finish(opened.Run, 90).Outcome, op.OutcomeClean)
 }
 
 func TestAnUndoneFixIsNoticedAfterPruning(t *testing.T) {
@@ -64,6 +69,44 @@ func TestAnUndoneFixIsNoticedAfterPruning(t *testing.T) {
 		// Its copy of the finding would give the next run the answer.
 		selfWant(t, "removal", os.Remove(r.recordOf(run)+".json"), nil)
 	}
+}
+
+func TestAnOldFixClosesNothingOnABranchThatLacksIt(t *testing.T) {
+	r := newPruneRepo(t)
+	filed := r.review(r.openSmall(false), 90, selfFinding("new.txt", 1, "wrong")).Run
+	r.Git("branch", "stacked")
+	r.Write("new.txt", "right\n")
+	r.Commit("Fix")
+	r.rule(filed+"-001", op.PriorFixed)
+	r.later = 100 * 24 * time.Hour
+	r.pruneFromAnotherBranch()
+
+	r.Git("checkout", "--quiet", "stacked")
+	found := selfMust(r.w().ListFindings(t.Context(), op.ListFindings{Run: r.openSmall(false).Run})).Findings
+	selfWant(t, "findings", len(found), 1)
+}
+
+func TestATaskThatFixesLateIsRememberedAfterPruning(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	r := newSelfRepo(t)
+	selfMust(r.w().RequireReviews(t.Context(), op.RequireReviews{Task: "7", Types: []string{"security"}}))
+	assign := func() op.AssignmentInfo {
+		req := op.PromptForRole{Role: op.RoleReviewer, Task: "7", Lens: "security"}
+		return selfMust(r.w().PromptForRole(t.Context(), req)).Assignments[0]
+	}
+	r.Write("new.txt", "wrong\n")
+	r.report(assign(), selfFinding("new.txt", 1, "wrong"))
+	id := selfMust(r.w().ListFindings(t.Context(), op.ListFindings{Task: "7"})).Findings[0].ID
+	r.later = 100 * 24 * time.Hour
+	r.Write("new.txt", "right\n")
+	r.reportVerdict(assign().Assignment, id, op.PriorFixed)
+	r.Remove("new.txt")
+	r.pruneFromAnotherBranch()
+
+	r.Write("new.txt", "wrong\n")
+	found := selfMust(r.w().ListFindings(t.Context(), op.ListFindings{Run: r.openSmall(false).Run})).Findings
+	selfWant(t, "findings", len(found), 1)
 }
 
 func TestADismissalCanBeUndoneAfterPruning(t *testing.T) {
@@ -99,4 +142,17 @@ func TestPruningSparesARunWhoseHeaderItCannotRead(t *testing.T) {
 
 	_, err := os.Stat(filepath.Join(record, "findings.jsonl"))
 	selfWant(t, "its findings", err, nil)
+}
+
+func TestTheSweepSparesARunThatItCannotLookUp(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there, nothing exists below a file")
+	}
+	r := newPruneRepo(t)
+	r.openSmall(false)
+	refs := r.Git("for-each-ref", "refs/finecomb")
+	selfWant(t, "moving", os.Rename(r.recordOf(""), filepath.Join(t.TempDir(), "runs")), nil)
+	r.Write(".git/finecomb-runs", "no folder")
+	r.open(op.OpenChange{Head: "HEAD..HEAD"})
+	selfWant(t, "refs", r.Git("for-each-ref", "refs/finecomb"), refs)
 }

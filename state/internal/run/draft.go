@@ -65,6 +65,8 @@ type Draft struct {
 	engine *Engine
 	spec   Spec
 	diff   *comparison
+	// prunes says that it is this run's turn to delete old ones.
+	prunes bool
 	// baseTip is the base branch's commit, which the change cannot have written.
 	baseTip string
 	// fork is where HEAD left the base, if a merge in progress has moved that on.
@@ -111,7 +113,10 @@ func (e *Engine) Open(ctx context.Context, spec Spec, plan Plan) (*Draft, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := e.prune(ctx, d.Seq); err != nil {
+	if !d.Saved || !d.prunes {
+		return d, nil
+	}
+	if err := e.prune(ctx); err != nil {
 		d.Note("Old runs could not be deleted yet: %v", err)
 	}
 	return d, nil
@@ -239,11 +244,13 @@ func (d *Draft) newcomer() lease.Newcomer { return lease.Newcomer{Role: op.RoleR
 // save puts the run on record, unless its reviewers need the checkout and a fixer has it.
 func (d *Draft) save(ctx context.Context) error {
 	write := func() error {
-		return d.engine.update(ctx, func(f files) (err error) {
-			d.Seq, err = f.nextSeq()
+		return d.engine.update(ctx, func(f files) error {
+			earlier, err := f.headers()
 			if err != nil {
 				return err
 			}
+			d.Seq = nextSeq(earlier)
+			d.prunes = isPruningDue(earlier)
 			f.save(d.Run)
 			f.encode(memoryPath(d.ID), d.memory())
 			return nil

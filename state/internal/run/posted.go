@@ -75,10 +75,11 @@ func (d *Draft) adoptPosted(ctx context.Context) error {
 				continue // another call has just taken it in
 			}
 			r := d.runOf(digest)
-			r.Seq, err = f.nextSeq()
+			earlier, err := f.headers()
 			if err != nil {
 				return err
 			}
+			r.Seq = nextSeq(earlier)
 			f.save(r)
 			if digest.ID == last.ID && seen != nil {
 				f.encode(memoryPath(r.ID), seen)
@@ -106,6 +107,7 @@ func (d *Draft) runOf(digest Digest) *Run {
 		Outcome:   digest.Outcome,
 		ResultURL: digest.URL,
 		Whole:     digest.Whole,
+		ReadBack:  true,
 	}}
 	// The repository may have been renamed since.
 	r.PR = d.PR
@@ -154,11 +156,10 @@ func (d *Draft) memoryOf(ctx context.Context, digest Digest) (*memory, error) {
 	return new(earlier.memory()), nil
 }
 
-// nextSeq returns the Seq of a run that is saved now.
-func (f files) nextSeq() (int, error) {
-	all, err := f.headers()
-	if len(all) == 0 {
-		return 1, err
+// nextSeq returns the Seq of a run that is saved after these.
+func nextSeq(earlier []Header) int {
+	if len(earlier) == 0 {
+		return 1
 	}
-	return all[len(all)-1].Seq + 1, err
+	return earlier[len(earlier)-1].Seq + 1
 }

@@ -22,10 +22,24 @@ const (
 	fixMemory = 90 * 24 * time.Hour
 )
 
-// prune deletes the runs that nothing needs, if it is the turn of the run with this Seq.
-func (e *Engine) prune(ctx context.Context, seq int) error {
-	if seq <= keptRuns || seq%pruneEvery != 0 {
-		return nil
+// isPruningDue reports whether the run that is opened after these is to prune.
+// A review that was read back has left its turn to that run.
+func isPruningDue(earlier []Header) bool {
+	seq := nextSeq(earlier)
+	lastOpened := 0
+	for _, h := range earlier {
+		if !h.ReadBack {
+			lastOpened = h.Seq
+		}
+	}
+	return seq > keptRuns && seq/pruneEvery > lastOpened/pruneEvery
+}
+
+// prune deletes the runs that nothing needs.
+func (e *Engine) prune(ctx context.Context) error {
+	offTrunk, err := e.Repo.OffTrunk(ctx)
+	if err != nil {
+		return err
 	}
 	branches, err := e.Repo.Refs(ctx, "refs/heads/")
 	if err != nil {
@@ -36,7 +50,7 @@ func (e *Engine) prune(ctx context.Context, seq int) error {
 		return err
 	}
 	err = e.update(ctx, func(f files) error {
-		p, err := f.newPruning(kept)
+		p, err := f.newPruning(kept, offTrunk)
 		if err != nil {
 			return err
 		}
@@ -83,19 +97,25 @@ type pruning struct {
 	runs   []Header
 	rows   []entry
 	needed map[string]bool
+	// offTrunk holds the commits through which a local branch may borrow another's runs (belong.go).
+	offTrunk map[string]bool
 }
 
 // newPruning reads all runs' findings. The rows that loops and tasks have kept are newer than those.
-func (f files) newPruning(kept []Kept) (*pruning, error) {
+// It fails on findings that cannot be read, since any ruling may be on one of them.
+func (f files) newPruning(kept []Kept, offTrunk map[string]bool) (*pruning, error) {
 	all, err := f.headers()
-	p := &pruning{runs: all, needed: map[string]bool{}}
+	p := &pruning{runs: all, needed: map[string]bool{}, offTrunk: offTrunk}
 	newer := map[string]*finding.Finding{}
 	for _, k := range kept {
 		newer[k.ID] = k.Finding
 	}
 	for i, h := range all {
 		rows, damage := f.findings(h.ID)
-		p.needed[h.ID] = damage != nil || h.Live() || h.Fixable || h.Fixing
+		if damage != nil {
+			return nil, damage
+		}
+		p.needed[h.ID] = h.Live() || h.Fixable || h.Fixing
 		for _, row := range rows {
 			p.rows = append(p.rows, entry{Finding: cmp.Or(newer[row.ID], row), run: &all[i]})
 		}
@@ -120,7 +140,7 @@ func (p *pruning) keepLatest(branches map[string]string) {
 	}
 }
 
-// A work is what a run is of. Whoever sees the findings of a run sees those of all runs of the same work.
+// A work is what a run is of. A review of it sees the findings of all its runs.
 // It is narrower than sameSubject, which cannot be a key: that joins a branch to each of its pull requests, but not those to each other.
 type work struct {
 	pr, branch, commit string
@@ -135,8 +155,7 @@ func workOf(h *Header) work {
 	return w
 }
 
-// keepOpenFindings keeps each finding that is open, or that may open again: one
-// that was fixed of late, or dismissed on a branch that still exists.
+// keepOpenFindings keeps each finding that is open for some branch, or that may open again.
 func (p *pruning) keepOpenFindings(now time.Time, branches map[string]string) {
 	type findingOfWork struct {
 		id string
@@ -151,12 +170,19 @@ func (p *pruning) keepOpenFindings(now time.Time, branches map[string]string) {
 		last := h.latest()
 		_, fixed := last.fixSeenIn()
 		fixedLongAgo := fixed && now.Sub(last.run.Opened) > fixMemory
-		mayBeUndone := slices.ContainsFunc(h, entry.wasDismissed) && branches["refs/heads/"+last.run.Branch] != ""
-		if mayBeUndone || !fixedLongAgo && !slices.ContainsFunc(h, entry.closes) {
+		settled := fixedLongAgo || slices.ContainsFunc(h, entry.closes)
+		// A loop or a task writes a fix on the row of an earlier run, so its age is unknown.
+		undatedFix := fixed && last.run.Owned()
+		branchExists := branches["refs/heads/"+last.run.Branch] != ""
+		mayBeUndone := branchExists && (undatedFix || slices.ContainsFunc(h, entry.wasDismissed))
+		if !settled || mayBeUndone || slices.ContainsFunc(h, p.mayBeBorrowed) {
 			p.keepHistory(h)
 		}
 	}
 }
+
+// mayBeBorrowed reports whether a row may be open for a branch that has its commit, and lacks that of a later ruling.
+func (p *pruning) mayBeBorrowed(e entry) bool { return !e.closes() && p.offTrunk[e.run.HeadSHA] }
 
 // wasDismissed reports whether a dismissal has closed a finding that was open. A repeat never was.
 func (e entry) wasDismissed() bool {
@@ -165,9 +191,13 @@ func (e entry) wasDismissed() bool {
 
 // keepHistory keeps a finding's first and latest rows, and each that saw its code in
 // a new form. A fix is known to be undone by the return of one of those forms.
+// It also keeps a row at each commit that may be the only one that another branch has.
 func (p *pruning) keepHistory(h history) {
 	for i, e := range h {
-		if i == 0 || i == len(h)-1 || e.File != h[i-1].File || e.RegionSHA != h[i-1].RegionSHA {
+		before := h[max(i-1, 0)]
+		newForm := e.File != before.File || e.RegionSHA != before.RegionSHA
+		newCommit := e.run.HeadSHA != before.run.HeadSHA && p.mayBeBorrowed(e)
+		if i == 0 || i == len(h)-1 || newForm || newCommit {
 			p.needed[e.run.ID] = true
 		}
 	}
@@ -183,12 +213,18 @@ func (p *pruning) keepRelated() {
 			p.needed[id] = true
 		}
 		findings := map[string]bool{}
+		posted := map[string]bool{}
 		for _, e := range p.rows {
 			ofPacket := IDOf(e.OriginalID()) == "" // its task keeps the first row for good
 			findings[e.OriginalID()] = findings[e.OriginalID()] || p.needed[e.run.ID] || ofPacket
+			posted[e.OriginalID()] = posted[e.OriginalID()] || e.run.ResultURL != ""
 		}
 		for _, e := range p.rows {
-			if _, fixed := e.fixSeenIn(); findings[e.OriginalID()] && (fixed || e.closes() || len(e.LostFixes()) > 0) {
+			_, fixed := e.fixSeenIn()
+			isRuling := fixed || e.closes() || len(e.LostFixes()) > 0
+			// The finding would be read back from its pull request without this ruling.
+			onlyHere := posted[e.OriginalID()] && e.run.ResultURL == ""
+			if isRuling && (findings[e.OriginalID()] || onlyHere) {
 				keep(e.run.ID)
 			}
 		}
