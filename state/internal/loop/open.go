@@ -14,15 +14,15 @@ import (
 // This file is the loop's side of the rule that only a ruling closes a finding.
 // Package run has the rule, and brings other reviews' open findings into each round.
 
-// Kept implements run.Keeper.
-func (Source) Kept(in records.Checkout) []run.Kept {
+// Kept implements run.Keeper. The findings of a damaged loop are still open in its runs.
+func (Source) Kept(in records.Checkout) ([]run.Kept, error) {
 	var kept []run.Kept
 	for _, l := range readable(in) {
 		for _, f := range l.findings {
 			kept = append(kept, run.Kept{Finding: outsideLoop(f)})
 		}
 	}
-	return kept
+	return kept, nil
 }
 
 // outsideLoop returns a finding as other reviews take it. One that was approved, and

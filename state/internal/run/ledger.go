@@ -29,7 +29,8 @@ type Kept struct {
 
 // A Keeper is the record of a workflow that rules on its runs' findings.
 type Keeper interface {
-	Kept(in records.Checkout) []Kept
+	// Kept fails if damage to the record may hide an open finding that no run has.
+	Kept(in records.Checkout) ([]Kept, error)
 }
 
 // An entry is one row of a finding's history.
@@ -183,8 +184,14 @@ func (l *ledger) histories(ctx context.Context, checkout *gitrepo.Repo) ([]histo
 	newer := map[string]*finding.Finding{}
 	for _, k := range kept {
 		newer[k.ID] = k.Finding
-		if k.Review != nil && l.sameSubject(k.Review) {
-			entries = append(entries, entry{Finding: k.Finding, run: k.Review})
+		if k.Review == nil {
+			continue
+		}
+		// A task's packets are its own on any branch.
+		ofAsker := strings.EqualFold(k.Review.Owner.Task, l.owner.Task)
+		e := entry{Finding: k.Finding, run: k.Review, borrowed: !ofAsker && !l.sameSubject(k.Review)}
+		if !e.borrowed || l.holdsCommitsOf(ctx, e.run) || e.FixSeenIn() == "" && l.holdsCodeOf(ctx, e) {
+			entries = append(entries, e)
 		}
 	}
 	for _, f := range l.own {
@@ -229,7 +236,11 @@ func (e *Engine) kept(ctx context.Context, checkout *gitrepo.Repo) ([]Kept, erro
 	err := store.Open(checkout.Root, checkout.Scratch()).View(ctx, func(tx *store.Tx) error {
 		all = nil
 		for _, keeper := range e.Keepers {
-			all = append(all, keeper.Kept(records.Checkout{Repo: checkout, Tx: tx})...)
+			kept, err := keeper.Kept(records.Checkout{Repo: checkout, Tx: tx})
+			if err != nil {
+				return err
+			}
+			all = append(all, kept...)
 		}
 		return nil
 	})

@@ -45,9 +45,23 @@ type View struct {
 // OpenOwned freezes the checkout and assigns a panel. If nothing has changed,
 // no run is kept and the view's Run is empty.
 func (e *Engine) OpenOwned(ctx context.Context, spec Spec, panel []op.Lens) (*View, error) {
+	return e.openOwned(ctx, spec, func(d *Draft) { d.Panel = panel })
+}
+
+// OpenAside is OpenOwned for a review that its owner's gate does not go by. It
+// takes over no open finding, since one that it held would block nothing.
+func (e *Engine) OpenAside(ctx context.Context, spec Spec, panel []op.Lens) (*View, error) {
+	return e.openOwned(ctx, spec, func(d *Draft) {
+		d.Panel = panel
+		d.Findings = nil
+		d.Carried = nil
+	})
+}
+
+func (e *Engine) openOwned(ctx context.Context, spec Spec, prepare func(*Draft)) (*View, error) {
 	spec.Subject.Mode = op.ModeSelf
 	d, err := e.Open(ctx, spec, func(ctx context.Context, d *Draft) (bool, error) {
-		d.Panel = panel
+		prepare(d)
 		return true, d.Slice(ctx)
 	})
 	if err != nil {

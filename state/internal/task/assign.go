@@ -130,7 +130,8 @@ func (o *order) assign(ctx context.Context, kind op.Lens, runs []*run.View) (op.
 	if err != nil {
 		return op.PromptResult{}, err
 	}
-	if frozen == now.fingerprint || len(view.Steps) > 0 && !o.req.Restart {
+	worthFinishing := frozen == now.fingerprint || len(view.Steps) > 0 && !o.req.Restart
+	if worthFinishing && !o.changesHands(view) {
 		res, err := o.runs.PromptForRole(ctx, op.PromptForRole{Role: op.RoleReviewer, Run: view.Run, Restart: o.req.Restart})
 		if frozen != now.fingerprint {
 			res.Notes = append(res.Notes, "The source has changed since the "+string(kind)+
@@ -159,12 +160,25 @@ func (o *order) assign(ctx context.Context, kind op.Lens, runs []*run.View) (op.
 	return res, err
 }
 
+// changesHands reports whether a run must be replaced for the record to say who did the work:
+// the lead takes it over from subagents, or a strict task would not count the lead's.
+func (o *order) changesHands(view *run.View) bool {
+	if view.Independent != nil && !*view.Independent {
+		return o.task.Strict
+	}
+	return o.req.Solo && o.Role == "" // a server of one role gives its lead no worker's tools
+}
+
 func (o *order) openRun(ctx context.Context, kind op.Lens) (op.PromptResult, error) {
 	c, err := o.specOf(ctx, kind)
 	if err != nil {
 		return op.PromptResult{}, err
 	}
-	view, err := o.runs.OpenOwned(ctx, c, []op.Lens{kind})
+	open := o.runs.OpenOwned
+	if !slices.Contains(o.task.required(), kind) {
+		open = o.runs.OpenAside
+	}
+	view, err := open(ctx, c, []op.Lens{kind})
 	if err != nil {
 		return op.PromptResult{}, err
 	}
@@ -203,8 +217,9 @@ func (o *order) specOf(ctx context.Context, kind op.Lens) (run.Spec, error) {
 	}
 	c.Charge.LastFix = o.changedSince(ctx, now, last.SnapshotSHA, last.ReviewedSHA, base)
 	// Only what an assignment has read may be skipped. Criteria are met or not by the whole.
-	if kept, _ := o.Repo.Commits(ctx, []string{last.SnapshotSHA}); len(kept) > 0 && len(c.Charge.LastFix) > 0 &&
-		!last.claimed() && last.BaseSHA == base && !checksCriteria(kind) {
+	wasRead := !last.claimed() && last.BaseSHA == base && len(last.readingGaps()) == 0
+	kept, _ := o.Repo.Commits(ctx, []string{last.SnapshotSHA})
+	if wasRead && len(kept) > 0 && len(c.Charge.LastFix) > 0 && !checksCriteria(kind) {
 		c.From = last.SnapshotSHA
 	}
 	return c, nil

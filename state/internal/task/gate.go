@@ -37,6 +37,11 @@ func (m mark) blocking() bool {
 	return m.unfounded || m.unread || len(m.unruled)+len(m.undisposed)+len(m.escalated) > 0
 }
 
+// neverPassed reports whether it would fail even on the code that was reviewed.
+func (m mark) neverPassed() bool {
+	return m.missing || m.blocking() || m.review != nil && len(m.review.readingGaps()) > 0
+}
+
 // wantsRound reports whether only another review can clear it.
 func (m mark) wantsRound() bool { return m.missing || m.stale || m.unfounded || len(m.unruled) > 0 }
 
@@ -64,6 +69,9 @@ func (t *task) mark(kind op.Lens, now source) mark {
 		return mark{kind: kind, missing: true, claimed: t.latest(kind, false) != nil}
 	}
 	worst := finding.Filter(t.foundIn(kind, r), severe)
+	if r.Run == "" { // a packet's grade is its author's, and says nothing of the findings carried into it
+		worst = finding.Filter(worst, func(f *finding.Finding) bool { return f.FoundIn == nil || f.FoundIn.Round == r.Round })
+	}
 	stale := !now.isAsReviewed(r) || r.Terms != t.terms(kind)
 	return mark{
 		kind: kind, review: r, claimed: r.claimed(),

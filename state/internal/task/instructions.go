@@ -36,6 +36,10 @@ func (s *survey) instructions(changed func(*review) []op.ChangedFile) string {
 	if slices.ContainsFunc(s.marks, func(m mark) bool { return len(m.escalated) > 0 }) {
 		say("Show the user each finding that waits for a person, and record their answer with decide.\n")
 	}
+	if slices.ContainsFunc(s.marks, func(m mark) bool { return m.unread }) {
+		say("Ask the user to look at what could not be served, and whether to waive those reviews. " +
+			"If so, call decide with the task, the action waive, the review types as ids, and their answer as text.\n")
+	}
 	if wanted := s.kinds(mark.wantsRound); len(wanted) > 0 {
 		s.howToReview(wanted, say)
 	}
@@ -72,6 +76,9 @@ func (s *survey) complaints(m mark, changed func(*review) []op.ChangedFile) []st
 	case m.unfounded:
 		say("blocks (agent %s): round %d is %s with no P0 or P1 to dispose of, so only a new round can pass. It said: %s",
 			agent, m.review.Round, m.review.Severity, inert.Code(inert.Clip(m.review.Summary, op.MaxSummary)))
+	}
+	if m.unread {
+		say("blocks: %s.", strings.Join(m.review.readingGaps(), "; "))
 	}
 	if len(m.undisposed) > 0 {
 		say("blocks: round %d found", m.review.Round)

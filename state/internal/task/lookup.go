@@ -121,7 +121,7 @@ func (ts *Tasks) Status(ctx context.Context, res *op.StatusResult) (steps []op.S
 	snapshot := ts.lazySnapshot(ctx)
 	for _, t := range all {
 		running := slices.ContainsFunc(owned, t.owns)
-		if t != current && !running && !slices.ContainsFunc(t.marks(source{}), func(m mark) bool { return m.missing || m.blocking() }) {
+		if t != current && !running && !slices.ContainsFunc(t.marks(source{}), mark.neverPassed) {
 			continue
 		}
 		s, err := ts.survey(ctx, t, snapshot)

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -14,19 +15,39 @@ import (
 // Package run has the rule, and brings other reviews' open findings into each round.
 
 // Kept implements run.Keeper.
-func (Source) Kept(in records.Checkout) []run.Kept {
-	ids, _ := files{in.Tx}.ids()
+func (Source) Kept(in records.Checkout) ([]run.Kept, error) {
+	ids, err := files{in.Tx}.ids()
+	if err != nil {
+		return nil, err
+	}
 	var kept []run.Kept
 	for _, id := range ids {
-		t, err := files{in.Tx}.load(id)
+		t, err := files{in.Tx}.salvage(id)
 		if err != nil {
-			continue
+			return nil, err
 		}
 		for _, f := range t.findings {
 			kept = append(kept, run.Kept{Finding: f, Review: t.packetOf(f)})
 		}
 	}
-	return kept
+	return kept, nil
+}
+
+// salvage is load for other reviews. Of a damaged task it returns just the findings,
+// unless a packet's may be open: only the whole record says whose that is.
+func (f files) salvage(id string) (*task, error) {
+	t, damage := f.load(id)
+	if damage == nil {
+		return t, nil
+	}
+	rows, err := f.findings(id)
+	mayBlock := func(row *finding.Finding) bool {
+		return row.Run == "" && severe(row) && (row.IsOpen() || row.FixSeenIn() != "")
+	}
+	if err != nil || slices.ContainsFunc(rows, mayBlock) {
+		return nil, damage
+	}
+	return &task{findings: rows}, nil
 }
 
 // packetOf describes the packet that a finding came in, if other reviews should know of the finding.
@@ -41,7 +62,7 @@ func (t *task) packetOf(f *finding.Finding) *run.Header {
 		Subject: op.Subject{
 			Mode:        op.ModeSelf,
 			Source:      op.SourceWorkspace,
-			Branch:      t.Branch,
+			Branch:      cmp.Or(r.Branch, t.Branch),
 			BaseSHA:     t.Start,
 			HeadSHA:     r.ReviewedSHA,
 			SnapshotSHA: r.SnapshotSHA,

@@ -218,6 +218,7 @@ func (t *task) waive(ids []string, again op.Step) error {
 			t.Strict = false
 		case kind == baseline:
 			t.Start = ""
+			t.StartAssumed = false
 		case slices.Contains(required, kind):
 			t.Types = slices.DeleteFunc(t.Types, func(other op.Lens) bool { return other == kind })
 		default:

@@ -35,7 +35,7 @@ func (ts *Tasks) Store(ctx context.Context, req op.StoreReview) (op.StoreResult,
 	if err != nil {
 		return res, err
 	}
-	head, _, err := ts.Repo.Head(ctx)
+	head, branch, err := ts.Repo.Head(ctx)
 	if err != nil {
 		return res, err
 	}
@@ -59,7 +59,7 @@ func (ts *Tasks) Store(ctx context.Context, req op.StoreReview) (op.StoreResult,
 			carried := t.afterPacket(p.kind(), now, frozen.Commit, undone)
 			stored := t.add(review{
 				TaskReview:  op.TaskReview{Type: p.kind(), Severity: p.Severity, Summary: p.Summary, ReviewedAt: ts.stamp(), ReviewedSHA: head},
-				SnapshotSHA: frozen.Commit, Source: now.fingerprint, Findings: finding.IDs(carried),
+				SnapshotSHA: frozen.Commit, Branch: branch, Source: now.fingerprint, Findings: finding.IDs(carried),
 			}, found[i])
 			res.Round = stored.Round
 			res.Reviews = append(res.Reviews, stored)

@@ -60,6 +60,8 @@ type review struct {
 	// BaseSHA and SnapshotSHA bound what a run reviewed. Other clones may lack them.
 	BaseSHA     string `json:"base_sha,omitzero"`
 	SnapshotSHA string `json:"snapshot_sha,omitzero"`
+	// Branch is where a packet was stored. A run keeps its own.
+	Branch string `json:"branch,omitzero"`
 	// Source and Terms are fingerprints: of the code, and of what was asked.
 	Source     string     `json:"source"`
 	SourceRule sourceRule `json:"source_rule,omitzero"`
@@ -153,10 +155,10 @@ func (t *task) foundIn(kind op.Lens, r *review) []*finding.Finding {
 	})
 }
 
-// revive makes an open finding count in the round that the gate goes by, however old it is.
+// revive makes an open finding count in the latest round, however old it is. The gate looks there, strict or not.
 func (t *task) revive(f *finding.Finding) {
 	if f.IsOpen() {
-		f.SetCountsIn(cmp.Or(t.latest(f.Reviewers[0], t.Strict), new(review)).Round)
+		f.SetCountsIn(cmp.Or(t.latest(f.Reviewers[0], false), new(review)).Round)
 	}
 }
 

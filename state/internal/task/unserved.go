@@ -11,11 +11,11 @@ import (
 
 // unservedAfter returns what a task's reviewers have not been served once a run
 // is on record, and whether that is all of it. A run that read only what was new
-// since the last round adds to that round.
+// since the last assigned round adds to that round.
 func (t *task) unservedAfter(view *run.View) (unserved []op.UnservedFile, nothingServed bool) {
 	unserved = run.Unserved(view.Changes)
 	nothingServed = len(unserved) == len(view.Changes)
-	last := t.latest(kindOf(view), t.Strict)
+	last := t.latest(kindOf(view), true)
 	if last == nil || view.BaseSHA != last.SnapshotSHA || view.BaseSHA == view.Base {
 		return unserved, nothingServed
 	}
