@@ -191,3 +191,37 @@ func TestAdvanceAssignsNoFixerWithoutAFixGate(t *testing.T) {
 		t.Errorf("advance gave %s", res.Raw)
 	}
 }
+
+// Block A's import is refused, and the steps of A to F fill next.
+func TestAdvanceHoldsNoBlockUpForAnother(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	m := newTeam(t, false)
+	a := m.lead
+	var more []op.BlockDefinition
+	for _, id := range []string{"C", "D", "E", "F", "Z"} {
+		more = append(more, op.BlockDefinition{ID: id, Title: "Again " + id, Goal: "Wrong entries", Paths: []string{"calc.txt"}})
+	}
+	a.do(op.DefineBlocks{Blocks: more})
+	work := func(role op.Role, block string) {
+		m.work(a.do(op.PromptForRole{Role: role, Block: block}).Get("next.0"))
+	}
+	a.do(manifest("Z"))
+	work(op.RoleHunter, "Z")
+	work(op.RoleVerify, "Z")
+	a.do(manifest("A"))
+	work(op.RoleHunter, "A")
+	writeFile(t, m.dir, "docs/review/reports/A-findings.jsonl", "{torn\n")
+	a.do(manifest("B"))
+	a.do(op.SetStatus{Block: "B", Status: op.Running})
+	for _, block := range more[:4] {
+		a.assign(op.RolePlan, block.ID)
+	}
+
+	res := a.do(op.Advance{Block: "Z", Judgement: "They hold."})
+	const want = `["Journaled your judgement of block Z.","Moved block Z to verified.","Moved block Z to closed.","Assigned role hunter."]`
+	if res.Get("done").Raw != want || res.Get("next.0.tool").Str != "import_draft" || !res.Get("next.1.dispatch").Exists() {
+		t.Errorf("advance gave %s", res.Raw)
+	}
+	mentions(t, res.Get("notes"), op.CodeDraftRow)
+}

@@ -21,8 +21,15 @@ type Errand struct {
 	Result  op.AdvanceResult
 	// taken holds the steps so far. None is taken twice, so an errand ends.
 	taken []string
+	// refused holds the steps that were refused. The errand goes on, since other blocks do not depend on them.
+	refused []refusedStep
 	// judged says that the request's judgement is in the journal.
 	judged bool
+}
+
+type refusedStep struct {
+	key string
+	why *op.RefusedError
 }
 
 // NewErrand returns an errand that has done nothing yet, or refuses.
@@ -43,6 +50,8 @@ func NewErrand(req op.Advance) (Errand, error) {
 type Turn struct {
 	// Errand is the errand after it.
 	Errand Errand
+	// Step is the step that it chose, if any. It is set even if that step has failed.
+	Step *op.Step
 	// Fixer, if set, is the step that is due. It needs the writer's lease, so
 	// the caller takes it, outside any transaction, and tells Errand.Assigned.
 	Fixer *op.PromptForRole
@@ -57,7 +66,7 @@ func (a *Audit) TakeTurn(ctx context.Context, e Errand) (Turn, error) {
 			return Turn{}, err
 		}
 	}
-	next, err := a.next(ctx)
+	next, err := a.nextFrom(ctx, e.Request.Block)
 	if err != nil {
 		return Turn{}, err
 	}
@@ -71,17 +80,17 @@ func (a *Audit) TakeTurn(ctx context.Context, e Errand) (Turn, error) {
 	}
 	e.taken = append(e.taken, stepKey(next[i]))
 	if call, ok := next[i].Call.(op.PromptForRole); ok && call.Role == op.RoleFix {
-		return Turn{Errand: e, Fixer: &call}, nil
+		return Turn{Errand: e, Step: &next[i], Fixer: &call}, nil
 	}
 	err = a.perform(ctx, &e, next[i].Call)
-	return Turn{Errand: e}, err
+	return Turn{Errand: e, Step: &next[i]}, err
 }
 
 func stepKey(step op.Step) string { return step.Call.Tool() + ojson.Line(step.Call) }
 
 // takes reports whether a step is the errand's to take.
 func (e *Errand) takes(step op.Step) bool {
-	if step.Actor != op.Lead || slices.Contains(e.taken, stepKey(step)) {
+	if step.Actor != op.Lead || slices.Contains(e.taken, stepKey(step)) || e.wasRefused(step) {
 		return false
 	}
 	if call, ok := step.Call.(op.WriteJournal); ok {
@@ -149,13 +158,33 @@ func (e *Errand) Assigned(res op.PromptResult) {
 	}
 }
 
-// Stopped ends an errand whose step was refused after others were done. That
+// PassOver has the errand go on without a step that was refused.
+func (e *Errand) PassOver(step op.Step, why *op.RefusedError) {
+	e.refused = append(e.refused, refusedStep{key: stepKey(step), why: why})
+}
+
+func (e *Errand) wasRefused(step op.Step) bool {
+	return slices.ContainsFunc(e.refused, func(r refusedStep) bool { return r.key == stepKey(step) })
+}
+
+// Stopped ends an errand that cannot go on after some steps were done. That
 // is no refusal of the call, which has changed something; the fixes come next.
-func (e *Errand) Stopped(refused *op.RefusedError) {
-	for _, r := range refused.Refusals[:min(len(refused.Refusals), assignment.MaxSteps)] {
-		e.Result.Notes = append(e.Result.Notes, fmt.Sprintf("The next step was refused: %s (%s).", r.Message, r.Code))
+func (e *Errand) Stopped(why *op.RefusedError) {
+	e.refused = append(e.refused, refusedStep{why: why})
+	e.reportRefused()
+}
+
+// reportRefused puts the refusals in the result's notes, and their fixes in its next.
+func (e *Errand) reportRefused() {
+	var refusals []op.Refusal
+	for _, step := range e.refused {
+		refusals = append(refusals, step.why.Refusals...)
+	}
+	for _, r := range refusals[:min(len(refusals), assignment.MaxSteps)] {
+		e.Result.Notes = append(e.Result.Notes, fmt.Sprintf("A step was refused: %s (%s).", r.Message, r.Code))
 		e.Result.Next = append(e.Result.Next, r.Fix)
 	}
+	e.Result.Next = distinct(e.Result.Next)
 	e.noteUnjudged("the call stopped before it was written. Give it again when next asks for it")
 }
 
@@ -169,6 +198,14 @@ func (e *Errand) noteUnjudged(why string) {
 
 // finish completes the result of an errand that has no step of next left to take.
 func (a *Audit) finish(e *Errand, next []op.Step) error {
+	if len(e.refused) > 0 {
+		if len(e.Result.Done) == 0 {
+			return e.refused[0].why
+		}
+		e.reportRefused()
+		e.Result.Next = append(e.Result.Next, a.byAdvance(slices.DeleteFunc(next, e.wasRefused))...)
+		return nil
+	}
 	if e.unjudged() && len(e.Result.Done) == 0 {
 		return op.Refuse(op.CodeBlockStatus, op.Do(op.Advance{}, "See what is due. For any other remark, use write_journal."),
 			"block %s awaits no judgement now: one is due once its verifier has reported, and only once", e.Request.Block)

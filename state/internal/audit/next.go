@@ -20,7 +20,10 @@ func SetupStep() op.Step {
 }
 
 // next returns what to do now. It is empty only when the audit is complete.
-func (a *Audit) next(ctx context.Context) ([]op.Step, error) {
+func (a *Audit) next(ctx context.Context) ([]op.Step, error) { return a.nextFrom(ctx, "") }
+
+// nextFrom is next with the steps of one block first, if it is under way, so that they are not cut off.
+func (a *Audit) nextFrom(ctx context.Context, first string) ([]op.Step, error) {
 	if len(a.Damage) > 0 {
 		return []op.Step{a.Damage[0].Fix()}, nil
 	}
@@ -45,6 +48,9 @@ func (a *Audit) next(ctx context.Context) ([]op.Step, error) {
 	}
 	// Each block under way has a step, as a rule, so the first few fill the list.
 	order := slices.DeleteFunc(a.Def.IDs(), func(id string) bool { return !slices.Contains(active, id) })
+	if i := slices.Index(order, first); i > 0 {
+		order = slices.Concat([]string{first}, order[:i], order[i+1:])
+	}
 	s, steps, err := a.stepsOf(ctx, order[:min(len(order), assignment.MaxSteps)])
 	if err == nil && len(order) > assignment.MaxSteps && len(steps) < assignment.MaxSteps {
 		s, steps, err = a.stepsOf(ctx, order)
@@ -58,13 +64,15 @@ func (a *Audit) next(ctx context.Context) ([]op.Step, error) {
 	return distinct(joinCatchUps(s, steps)), err
 }
 
-// stepsOf returns the steps of some blocks under way or, if none is, of the closed ones.
+// stepsOf returns the steps of some blocks under way, in that order, or, if none is, of the closed ones.
 func (a *Audit) stepsOf(ctx context.Context, active []string) (s *snapshot.Snapshot, steps []op.Step, err error) {
 	s, err = a.Take(ctx, snapshot.Want{Blocks: active, Whole: len(active) == 0, OnlyGates: true})
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, b := range s.Blocks {
+	blocks := slices.Clone(s.Blocks)
+	slices.SortStableFunc(blocks, func(b, c *snapshot.Block) int { return slices.Index(active, b.ID) - slices.Index(active, c.ID) })
+	for _, b := range blocks {
 		if len(steps) < assignment.MaxSteps && (b.Status == op.Closed || slices.Contains(active, b.ID)) {
 			more, err := a.blockSteps(ctx, s.Only(b), b)
 			if err != nil {
