@@ -1,6 +1,8 @@
 package state_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/finecomb/finecomb/state/op"
@@ -102,6 +104,23 @@ func TestSelfReviewAgainInFull(t *testing.T) {
 	selfMust(r.w().Abandon(t.Context(), op.Abandon{Assignment: a, Reason: "It died."}))
 	r.finish(opened.Run, 90)
 	whole(r.openSmall(true), "undone")
+}
+
+func TestSelfReviewAgainSeesWhichChangesWereTakenBack(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	r := newSelfRepo(t, ".gitattributes", "latin.txt encoding=latin1\n")
+	r.write("latin.txt", "caf\xe9\n")
+	_ = os.Symlink("calc.txt", filepath.Join(r.Dir, "link")) // not every system has them
+	r.Commit("Add what the base will take in")
+	r.replace("calc.txt", "calc 5;", "guard")
+	r.write("a.txt", "a\n")
+	r.review(r.openSmall(false), 0)
+
+	r.Git("branch", "--force", "main", "HEAD")
+	r.replace("calc.txt", "guard", "calc 5;")
+	r.Git("mv", "calc.txt", "moved.txt")
+	selfMentions(t, r.openSmall(true).Notes, "saw changes to calc.txt that have been taken back")
 }
 
 func TestSelfStandingFindingsNeverVanish(t *testing.T) {

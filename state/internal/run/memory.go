@@ -8,6 +8,7 @@ import (
 
 	"github.com/finecomb/finecomb/state/internal/assignment"
 	"github.com/finecomb/finecomb/state/internal/finding"
+	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/internal/lines"
 	"github.com/finecomb/finecomb/state/internal/sourcetext"
 	"github.com/finecomb/finecomb/state/op"
@@ -86,7 +87,8 @@ func (d *Draft) Follow(ctx context.Context, accept func(*Header) bool) (*Sequel,
 			if !accept(&h) {
 				continue
 			}
-			// A damaged run is not worth stopping a new one for.
+			// A damaged run is not worth stopping a new one for, and what was decoded of it does not count.
+			seen = memory{}
 			if f.decode(memoryPath(h.ID), &seen) == nil {
 				sequel = &Sequel{Last: h}
 				break
@@ -100,25 +102,10 @@ func (d *Draft) Follow(ctx context.Context, accept func(*Header) bool) (*Sequel,
 	return sequel, d.compareWith(ctx, sequel, seen)
 }
 
-func (d *Draft) compareWith(ctx context.Context, sequel *Sequel, seen memory) error {
-	covers := d.diff.covers
-	// These files were part of the change, and are no more.
-	left := slices.DeleteFunc(slices.Sorted(maps.Keys(seen.Files)), func(name string) bool { return !covers(name) || d.touches(name) })
-
-	wanted := map[string]bool{}
-	for _, name := range left {
-		wanted[name] = true
-	}
-	contents, err := d.engine.filesAt(ctx, "", d.Tip(), func(name string) bool { return wanted[name] })
+func (d *Draft) compareWith(ctx context.Context, sequel *Sequel, seen memory) (err error) {
+	sequel.Undone, err = d.undone(ctx, seen)
 	if err != nil {
 		return err
-	}
-	for _, name := range left {
-		// A file whose change the base has taken in is still as it was reviewed.
-		text, _ := sourcetext.Read(name, contents[name], "")
-		if fingerprint(text.Lines) != seen.Files[name].Lines {
-			sequel.Undone = append(sequel.Undone, name)
-		}
 	}
 	for _, s := range d.Diff {
 		s = d.unseenPart(s, seen)
@@ -129,6 +116,72 @@ func (d *Draft) compareWith(ctx context.Context, sequel *Sequel, seen memory) er
 		}
 	}
 	return nil
+}
+
+// undone lists the files that the last run served and this one does not, unless they are still
+// as they were reviewed. A file is so if the base has taken its change in.
+func (d *Draft) undone(ctx context.Context, seen memory) ([]string, error) {
+	left := maps.Clone(seen.Files)
+	maps.DeleteFunc(left, func(name string, _ rememberedFile) bool { return !d.diff.covers(name) })
+	for _, s := range d.Diff {
+		delete(left, s.Path)
+		delete(left, s.Base.Path)
+	}
+	if len(left) == 0 {
+		return nil, nil
+	}
+	var paths []string
+	for name := range left {
+		paths = append(paths, d.newName(name))
+	}
+	texts, err := d.linesAtTip(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(left, func(name string, file rememberedFile) bool { return fingerprint(texts[d.newName(name)]) == file.Lines })
+	return slices.Sorted(maps.Keys(left)), nil
+}
+
+// linesAtTip returns the lines of some files as a diff shows them: in their encoding, and a symlink as its target.
+func (d *Draft) linesAtTip(ctx context.Context, paths []string) (map[string][]string, error) {
+	repo := d.engine.Repo
+	entries, err := repo.EntriesAt(ctx, d.Tip())
+	if err != nil {
+		return nil, err
+	}
+	wanted := map[string]bool{}
+	for _, path := range paths {
+		wanted[path] = true
+	}
+	entries = slices.DeleteFunc(entries, func(e gitrepo.TreeEntry) bool { return e.Submodule || !wanted[e.Path] })
+	var ids []string
+	for _, e := range entries {
+		ids = append(ids, e.ID)
+	}
+	var blobs map[string][]byte
+	err = d.engine.fetching(ctx, "", d.Tip(), func() (err error) {
+		blobs, err = repo.ComparableBlobs(ctx, ids)
+		if err == nil && len(blobs) < len(ids) {
+			err = repo.MustHaveContent(ctx, d.Tip())
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if sourcetext.AllPlain(blobs) {
+		paths = nil
+	}
+	encodings, err := repo.EncodingsAt(ctx, d.Tip(), paths)
+	if err != nil {
+		return nil, err
+	}
+	texts := map[string][]string{}
+	for _, e := range entries {
+		text, _ := sourcetext.Read(e.Path, blobs[e.ID], encodings[e.Path])
+		texts[e.Path] = text.Lines
+	}
+	return texts, nil
 }
 
 // unseenPart narrows a file's change to what the last run did not see, and the
