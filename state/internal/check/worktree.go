@@ -19,7 +19,7 @@ import (
 // file that its user keeps locked. The system frees the lock of one who dies.
 const (
 	worktreePrefix = "finecomb-check-"
-	lockName       = "lock"
+	lockName       = gitrepo.InUseLock
 )
 
 // at calls use in a fresh, prepared checkout of a commit, and then removes it.
