@@ -1,10 +1,13 @@
 package server_test
 
 import (
+	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
+	"github.com/finecomb/finecomb/state"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -95,6 +98,28 @@ func TestAPartialCloneSaysWhatItLacks(t *testing.T) {
 	c.refusal("inventory", "{}", op.CodeSourceGone, "api/pay.txt", "not in this clone")
 	c.git("remote", "set-url", "origin", filepath.Join(c.dir, "absent"))
 	c.refusal("open_change", "{}", op.CodeSourceGone, "could not be fetched", "absent")
+}
+
+func TestAWorktreeThatNeedsAFetchIsPrivate(t *testing.T) {
+	skipIfShort(t)
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no such modes")
+	}
+	t.Parallel()
+	c := serveCheckout(t, cloneOf(t, newShop(t), "--filter=blob:none", "--no-checkout"))
+	packs := filepath.Join(c.dir, ".git", "objects", "pack")
+	blobless := t.TempDir()
+	must(0, os.CopyFS(blobless, os.DirFS(packs)))
+	c.git("reset", "--quiet", "--hard")
+	opened := c.do(op.OpenChange{Tier: op.TierDocs})
+	must(0, os.RemoveAll(packs))
+	must(0, os.CopyFS(packs, os.DirFS(blobless)))
+
+	view := must(must(state.Open(t.Context(), c.dir, state.Options{})).Run(t.Context(), opened.Get("run").Str))
+	defer os.RemoveAll(view.Worktree)
+	if mode := must(os.Stat(view.Worktree)).Mode().Perm(); mode != 0o700 {
+		t.Errorf("the worktree has mode %o", mode)
+	}
 }
 
 func TestAShallowCloneBlamesNothingOnItsOldestCommit(t *testing.T) {

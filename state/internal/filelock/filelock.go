@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -34,7 +35,12 @@ func WithDeadline(ctx context.Context, timeout time.Duration) (context.Context, 
 // pauses grow by up to slack, since a crowd that polled eagerly would take the
 // processor from the lock's holder.
 func Wait(ctx context.Context, slack time.Duration, try func() (bool, error)) error {
-	ctx, cancel := WithDeadline(ctx, Timeout)
+	return WaitUpTo(ctx, Timeout, slack, try)
+}
+
+// WaitUpTo is Wait for a lock whose holder may need longer than Timeout.
+func WaitUpTo(ctx context.Context, timeout, slack time.Duration, try func() (bool, error)) error {
+	ctx, cancel := WithDeadline(ctx, timeout)
 	defer cancel()
 	start := time.Now()
 	for {
@@ -56,7 +62,8 @@ const DefaultSlack = 40 * time.Millisecond
 // Lock takes the exclusive lock of a file, which it creates if need be, and
 // returns the function that frees it.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	// Only the last directory is made, or a repository that was deleted would come back.
+	if err := os.Mkdir(filepath.Dir(path), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
 	lock := flock.New(path, flock.SetPermissions(0o666))

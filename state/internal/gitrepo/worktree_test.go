@@ -80,3 +80,20 @@ func TestWorktreesSpareOtherDirectories(t *testing.T) {
 	failsWith(t, "unknown commit", r.AddWorktree(ctx, t.TempDir(), "--force"), ErrUnknownRevision)
 	equal(t, "the user's state", usersState(g), before)
 }
+
+func TestRemoveWorktreeBringsNoDeletedRepositoryBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a rare case")
+	}
+	t.Parallel()
+	g := gittest.New(t)
+	g.Write("file", "1\n")
+	g.Commit("base")
+	r := open(t, g.Dir)
+	dir := filepath.Join(t.TempDir(), "tree")
+	check(r.AddWorktree(t.Context(), dir, "HEAD"))
+	g.Remove(".git")
+	_ = r.RemoveWorktree(t.Context(), dir) // there is no registration to remove
+	equal(t, "the worktree is gone", absent(dir), true)
+	equal(t, "the repository is gone", absent(r.GitDir), true)
+}

@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/finecomb/finecomb/state/internal/assignment"
+	"github.com/finecomb/finecomb/state/internal/filelock"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -55,7 +57,7 @@ func (e *Engine) provideWorktree(ctx context.Context, h *Header) error {
 	if e.Repo.HasWorktree(h.Worktree) {
 		return nil
 	}
-	free, err := e.Hold(ctx, h.ID)
+	free, err := e.holdForCheckout(ctx, h.ID)
 	if err != nil {
 		return err
 	}
@@ -83,6 +85,19 @@ func (e *Engine) provideWorktree(ctx context.Context, h *Header) error {
 	return err
 }
 
+// longestCheckout is how long a call waits for another to check a run out.
+const longestCheckout = 10 * time.Minute
+
+// holdForCheckout is Hold with more patience. A run's workers start together,
+// and all wait for the first one's checkout, which is slow in a large repository.
+func (e *Engine) holdForCheckout(ctx context.Context, id string) (free func(), err error) {
+	err = filelock.WaitUpTo(ctx, longestCheckout, filelock.DefaultSlack, func() (bool, error) {
+		free, err = e.tryHold(id)
+		return free != nil, err
+	})
+	return free, err
+}
+
 // addWorktree checks out a run, whose lock the caller holds, in a directory that
 // only this user can enter. If it can, it is the one that the header names.
 func (e *Engine) addWorktree(ctx context.Context, h *Header) error {
@@ -93,13 +108,16 @@ func (e *Engine) addWorktree(ctx context.Context, h *Header) error {
 	if err := e.removeWorktrees(ctx, h.ID); err != nil {
 		return err
 	}
-	if os.Mkdir(h.Worktree, 0o700) != nil {
-		h.Worktree = newWorktreeName(h.ID)
-		if err := os.Mkdir(h.Worktree, 0o700); err != nil {
-			return err
+	return e.fetching(ctx, "", h.Tip(), func() error {
+		// A checkout that fails takes its directory with it, so each try makes its own.
+		if os.Mkdir(h.Worktree, 0o700) != nil {
+			h.Worktree = newWorktreeName(h.ID)
+			if err := os.Mkdir(h.Worktree, 0o700); err != nil {
+				return err
+			}
 		}
-	}
-	return e.fetching(ctx, "", h.Tip(), func() error { return e.Repo.AddWorktree(ctx, h.Worktree, h.Tip()) })
+		return e.Repo.AddWorktree(ctx, h.Worktree, h.Tip())
+	})
 }
 
 func (e *Engine) removeWorktrees(ctx context.Context, id string) error {
