@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // A change is one file's part in a commit. Its exported fields are what the
@@ -98,8 +100,16 @@ func (s *Store) apply(changes []change, verify func() error) error {
 	if err := verify(); err != nil {
 		return err
 	}
+	// A rename that fails may be waited for. What was verified is then old news, so each later file is compared again.
+	fresh := true
 	for i, c := range changes {
-		if err := s.install(changes, i); err != nil {
+		if fresh && c.after.Exists {
+			fresh = s.disk.Rename(s.stagedPath(i), s.abs(c.Path)) == nil
+			if fresh {
+				continue
+			}
+		}
+		if err := s.installInSteps(changes, i); err != nil {
 			return fmt.Errorf("write %s: %w", c.Path, err)
 		}
 	}
@@ -125,14 +135,11 @@ func (s *Store) makeRoom(name string, v version) error {
 	return nil
 }
 
-// install makes the i-th change.
-func (s *Store) install(changes []change, i int) error {
+// installInSteps makes the i-th change where one rename will not do: it is a removal,
+// a file is in use, or the scratch directory is on another file system.
+// The first step gives up the staged file.
+func (s *Store) installInSteps(changes []change, i int) error {
 	c := changes[i]
-	if c.after.Exists && s.disk.Rename(s.stagedPath(i), s.abs(c.Path)) == nil {
-		return nil
-	}
-	// It is a removal, or the scratch directory is on another file system.
-	// Either takes several steps, of which the first gives up the staged file.
 	if err := s.saveIntent(changes); err != nil {
 		return err
 	}
@@ -154,6 +161,26 @@ func (s *Store) replace(name, temp, digest string, v version) error {
 			return err
 		}
 	}
+	// Windows refuses while another program has the file open. That may be an
+	// editor that is saving it, so each try compares anew.
+	deadline := time.Now().Add(inUseTimeout)
+	for {
+		err := s.swap(name, temp, digest, v)
+		if !v.Exists || !robustio.IsEphemeralError(err) || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(inUsePause)
+	}
+}
+
+// A file that is in use is tried again after inUsePause, for inUseTimeout in all.
+const (
+	inUsePause   = 20 * time.Millisecond
+	inUseTimeout = 2 * time.Second
+)
+
+// swap is one try of replace, once temp is written.
+func (s *Store) swap(name, temp, digest string, v version) error {
 	switch now, err := s.load(name); {
 	case err != nil:
 		return err

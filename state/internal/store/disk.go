@@ -12,8 +12,6 @@ import (
 	"runtime"
 	"syscall"
 	"time"
-
-	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // The umask narrows these.
@@ -63,7 +61,7 @@ func (s *Store) on(ctx context.Context) *Store {
 type osDisk struct{}
 
 func (osDisk) Open(name string) (io.ReadCloser, error) { return os.Open(name) }
-func (osDisk) Rename(from, to string) error            { return robustio.Rename(from, to) }
+func (osDisk) Rename(from, to string) error            { return os.Rename(from, to) }
 func (osDisk) Link(from, to string) error              { return os.Link(from, to) }
 func (osDisk) Remove(name string) error                { return os.Remove(name) }
 func (osDisk) Mkdir(name string) error                 { return os.Mkdir(name, newDirMode) }

@@ -302,6 +302,36 @@ func TestEditorForcesAnotherAttempt(t *testing.T) {
 	}
 }
 
+// A savingDisk refuses its first rename, as Windows does while a file is open. Meanwhile a person saves.
+type savingDisk struct {
+	osDisk
+	save func()
+}
+
+func (d *savingDisk) Rename(from, to string) error {
+	if d.save == nil {
+		return d.osDisk.Rename(from, to)
+	}
+	d.save()
+	d.save = nil
+	return os.ErrPermission
+}
+
+func TestAnEditSavedWhileARenameIsHeldUpIsKept(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a rare case")
+	}
+	s := newStore(t, tree{"a": "old", "b": "old"})
+	ctx := WithDisk(t.Context(), &savingDisk{save: func() { edit(t, s, "b", "EDT") }})
+	must(t, s.Update(ctx, func(tx *Tx) error {
+		data, err := tx.Read("b")
+		tx.Write("a", []byte("new"))
+		tx.Write("b", []byte(string(data)+" and ours"))
+		return err
+	}))
+	wantTree(t, s, tree{"a": "new", "b": "EDT and ours"})
+}
+
 func TestRestlessEditorIsAConflict(t *testing.T) {
 	s := newStore(t, nil)
 	typed := ""
