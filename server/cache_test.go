@@ -117,12 +117,17 @@ func TestAKeptCheckChangesNoAnswer(t *testing.T) {
 	anyFile := func() string { return cachedFile(random.IntN(cachedFiles)) }
 	wait := func(d time.Duration) func() { return func() { now = now.Add(d) } }
 	changes := []func(){
+		func() {
+			git(t, dir, "rm", "--quiet", "--cached", "--force", anyFile())
+			must(0, os.Rename(filepath.Join(dir, ".git", "index"), filepath.Join(dir, ".git", "linked-index")))
+			must(0, os.Symlink("linked-index", filepath.Join(dir, ".git", "index")))
+		},
+		func() { git(t, dir, "rm", "--quiet", "--cached", "--force", anyFile()) },
 		edit(anyFile(), "row 12000", "see A-007"),
 		edit("docs/review/findings.jsonl", `"severity": "high"`, `"severity":  "low"`),
 		edit("docs/review/blocks.json", `"calc.txt"`, `"out/*.go"`),
 		func() { writeFile(t, dir, "out/new.go", "package out\n") },
 		func() { writeFile(t, dir, ".git/info/exclude", "out\n") },
-		func() { git(t, dir, "rm", "--quiet", "--cached", "--force", anyFile()) },
 		func() {
 			git(t, dir, "update-ref", "refs/remotes/origin/main", "HEAD")
 			git(t, dir, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")

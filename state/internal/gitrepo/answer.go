@@ -41,6 +41,14 @@ type keptAnswer struct {
 
 func (r *Repo) answerFile(name string) string { return filepath.Join(r.Scratch(), name+"-cache") }
 
+// realIndex returns the file that git rewrites, which is another if the index is a symlink.
+func (r *Repo) realIndex() string {
+	if target, err := filepath.EvalSymlinks(r.indexFile()); err == nil {
+		return target
+	}
+	return r.indexFile()
+}
+
 // Keep saves an answer for [Repo.Recall], unless anything that it rests on has
 // changed since the witness began. It rests on the index, on every file that
 // the tree tracks or has scanned, and on others, which may be directories or absent.
@@ -48,7 +56,7 @@ func (w *Witness) Keep(ctx context.Context, name string, t *Tree, others []strin
 	if w.blind || len(t.paths) < manyFiles {
 		return
 	}
-	index, err := settledStamp(filepath.Join(w.repo.GitDir, "index"), w.started)
+	index, err := settledStamp(w.repo.realIndex(), w.started)
 	if err != nil {
 		return
 	}
@@ -117,7 +125,7 @@ func (r *Repo) Recall(ctx context.Context, name string) ([]byte, bool) {
 	var kept keptAnswer
 	err := gob.NewDecoder(bytes.NewReader(readCache(r.answerFile(name)))).Decode(&kept)
 	// Only a cache that this program wrote, in this checkout, gets to ask git anything.
-	if err != nil || kept.Root != r.Root || unchanged(filepath.Join(r.GitDir, "index"), kept.Index) != nil {
+	if err != nil || kept.Root != r.Root || unchanged(r.realIndex(), kept.Index) != nil {
 		return nil, false
 	}
 	group, ctx := errgroup.WithContext(ctx)
