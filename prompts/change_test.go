@@ -297,3 +297,15 @@ func TestSelfReviewsBriefsSpeakOfNoThreads(t *testing.T) {
 		}
 	}
 }
+
+func TestALongListOfPathsIsCutBetweenThem(t *testing.T) {
+	for _, depth := range []op.Depth{op.DepthQuick, op.DepthDeep} {
+		b := fullChange(generalist, op.ModeSelf)
+		b.Change.Depth = depth
+		b.Change.Paths = slices.Repeat([]string{"internal/billing/totals.go"}, 20)
+		text, err := prompts.Brief(b)
+		if err != nil || !strings.Contains(text, "/totals.go and 6 more.") {
+			t.Errorf("at depth %s: %v\n%s", depth, err, text)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+	"unicode/utf8"
 
 	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
@@ -28,6 +29,7 @@ func functions() template.FuncMap {
 		"count": plural.Count,
 		"clip":  func(n int, s string) string { return inert.Clip(inert.Line(s), n) },
 		"join":  func(list []string) string { return inert.Line(strings.Join(list, ", ")) },
+		"some":  someOf,
 		"place": func(f op.Finding) string {
 			if f.Line > 0 {
 				return inert.Code(fmt.Sprintf("%s:%d", f.File, f.Line))
@@ -36,6 +38,23 @@ func functions() template.FuncMap {
 		},
 		"first": func(n int, list []string) []string { return list[:min(n, len(list))] },
 	}
+}
+
+// someOf joins as many whole names as fit in about n characters, and says how many more there are.
+// The first is always shown, if need be in part.
+func someOf(n int, names []string) string {
+	var shown []string
+	room := n
+	for _, name := range names {
+		name = inert.Clip(inert.Line(name), n)
+		room -= utf8.RuneCountInString(name)
+		if room < 0 {
+			return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-len(shown))
+		}
+		shown = append(shown, name)
+		room -= len(", ")
+	}
+	return strings.Join(shown, ", ")
 }
 
 // ID is the assignment, or what stands for it in a preview.
