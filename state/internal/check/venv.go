@@ -7,10 +7,11 @@ import (
 	"strings"
 )
 
-// venvPrograms are the folders in which a project's Python virtual environment keeps its programs.
-var venvPrograms = []string{".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts"}
+// venvPytests are the places in which a project's Python virtual environment keeps pytest.
+// No other program is lent: pip, or python itself, could install a throwaway worktree into the environment.
+var venvPytests = []string{".venv/bin/pytest", "venv/bin/pytest", ".venv/Scripts/pytest", "venv/Scripts/pytest"}
 
-// withVenv points a command at the user's virtual environment, if it names one that the site lacks.
+// withVenv points a command at the user's pytest, if it names that of a virtual environment which the site lacks.
 // Git tracks none, and a configuration that held its full path would work on one machine only.
 func (s site) withVenv(args []string) []string {
 	if s.userRoot == "" {
@@ -18,9 +19,9 @@ func (s site) withVenv(args []string) []string {
 	}
 	args = slices.Clone(args)
 	for i, arg := range args {
-		folder := path.Dir(filepath.ToSlash(arg))
-		venv, _, _ := strings.Cut(folder, "/")
-		if slices.Contains(venvPrograms, folder) && !holds(s.dir, venv) {
+		program := strings.TrimSuffix(path.Clean(filepath.ToSlash(arg)), ".exe")
+		venv, _, _ := strings.Cut(program, "/")
+		if slices.Contains(venvPytests, program) && !holds(s.dir, venv) {
 			args[i] = filepath.Join(s.userRoot, arg)
 		}
 	}
