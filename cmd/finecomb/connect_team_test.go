@@ -111,6 +111,9 @@ func TestConnectLeavesOutAnApprovalThatAPersonRemoved(t *testing.T) {
 	says(t, read(t, ".claude/settings.json"), "mcp__finecomb__advance")
 	lacks(t, read(t, ".claude/settings.json"), "mcp__finecomb__export")
 
+	// Settings that were written by hand have had no approval to remove.
+	write(t, ".claude/settings.json", `{"enabledMcpjsonServers": ["finecomb"]}`)
+
 	for _, c := range []struct{ host, file, approval string }{
 		{"claude", ".claude/settings.json", `"mcp__finecomb__open_change",`},
 		{"codex", ".codex/config.toml", `tools.open_change.approval_mode = "approve"`},

@@ -51,7 +51,8 @@ func claudeFiles() []file {
 	allowed := conf.Path{"permissions", "allow"}
 	approvals := claudeTools.of(safeTools())
 	settings := shared(claudeSettings, func(d *conf.Doc) {
-		if slices.Contains(d.Strings(enabled), serverName) {
+		isApproved := func(tool string) bool { return slices.Contains(d.Strings(allowed), tool) }
+		if slices.Contains(d.Strings(enabled), serverName) && slices.ContainsFunc(approvals, isApproved) {
 			// It was connected before, so a missing approval is a person's choice, unless the first release lacked the tool.
 			d.Include(allowed, claudeTools.prefix+op.Advance{}.Tool())
 			return
