@@ -44,13 +44,13 @@ func (r *review) sift() sifted {
 		firm := finding.Filter(group, r.isFirm)
 		var merged op.Finding
 		if len(firm) == 0 {
-			merged = merge(group, group)
+			merged = r.merge(group, group)
 			if isPanel {
 				merged.Severity = ""
 			}
 			s.borderline = append(s.borderline, merged)
 		} else {
-			merged = merge(firm, group)
+			merged = r.merge(firm, group)
 			if isPanel && independentReviewers(firm) > 1 {
 				merged.Severity = raised(merged.Severity)
 			}
@@ -165,7 +165,7 @@ func groupBy[Key comparable](list []*finding.Finding, keyOf func(*finding.Findin
 }
 
 // merge returns the worst of the leading findings, with what all of its group said.
-func merge(leading, group []*finding.Finding) op.Finding {
+func (r *review) merge(leading, group []*finding.Finding) op.Finding {
 	worst := slices.MinFunc(leading, finding.Compare)
 	merged := worst.Finding
 	merged.Unverified = !worst.Verified()
@@ -178,13 +178,13 @@ func merge(leading, group []*finding.Finding) op.Finding {
 		if !strings.EqualFold(f.Claim, merged.Claim) {
 			merged.Also = appendNew(merged.Also, f.Claim)
 		}
-		// The panel's groups share only a line, so another claim may have another mend.
-		sameDefect := f.DupOf != "" || worst.DupOf != "" || strings.EqualFold(f.Claim, merged.Claim)
+		// The panel's groups share only a line, so another claim may have another mend and another test.
+		sameDefect := r.originalOf(f) == r.originalOf(worst) || strings.EqualFold(f.Claim, merged.Claim)
 		if merged.Suggestion == nil && sameDefect && f.File == merged.File {
 			merged.Suggestion = f.Suggestion
 			merged.Replaced = f.Replaced
 		}
-		if f.Reproduced && !merged.Reproduced {
+		if f.Reproduced && sameDefect && !merged.Reproduced {
 			merged.Reproduced = true
 			merged.Reproduction = f.Reproduction
 		}
