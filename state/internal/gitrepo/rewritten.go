@@ -2,6 +2,7 @@ package gitrepo
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -53,4 +54,28 @@ func (r *Repo) Writers(ctx context.Context, commits []string) (map[string][]stri
 		}
 	}
 	return writers, err
+}
+
+// Versions returns the contents that some commits, given by full id, write to a
+// regular file, in no order. It leaves out those that a partial clone lacks.
+func (r *Repo) Versions(ctx context.Context, commits []string, path string) ([][]byte, error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	out, err := r.diffTree("--stdin", "--no-commit-id", "--no-renames", "--", path).reading(commits).output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes, _, err := parseChanges(split(out, "\x00"))
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, change := range changes {
+		if change.Path == path && !change.Symlink {
+			ids = append(ids, change.Blob)
+		}
+	}
+	blobs, err := r.Blobs(ctx, ids)
+	return slices.Collect(maps.Values(blobs)), err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -157,9 +158,18 @@ func (l *ledger) holdsCodeOf(ctx context.Context, e entry) bool {
 	if !e.IsOpen() || !l.mayShareWork(e.run) || l.listFiles(ctx) != nil {
 		return false
 	}
-	hasCode := func(commit string) bool { return l.hasCode(ctx, commit, e) }
-	hadCode := hasCode(l.now.commit) || slices.ContainsFunc(l.writersOf(ctx, e.File), hasCode)
-	return hadCode && !hasCode(l.subject.BaseSHA)
+	hadCode := l.hasCode(ctx, l.now.commit, e) || l.onceWroteCode(ctx, e)
+	return hadCode && !l.hasCode(ctx, l.subject.BaseSHA, e)
+}
+
+// onceWroteCode reports whether one of the subject's commits left the code that a row flags in its file.
+// There may be hundreds, so it reads that file alone, where hasCode lists a commit's whole tree.
+func (l *ledger) onceWroteCode(ctx context.Context, e entry) bool {
+	versions, _ := l.engine.Repo.Versions(ctx, l.writersOf(ctx, e.File), e.File) // what git has lost holds no code
+	return slices.ContainsFunc(versions, func(content []byte) bool {
+		_, stands := e.Locate(finding.NewShownCode(e.File, content))
+		return stands
+	})
 }
 
 // writersOf returns those of the subject's commits that change a file.
