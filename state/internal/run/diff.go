@@ -243,7 +243,8 @@ func (d *Draft) listChanges(ctx context.Context) (err error) {
 	return err
 }
 
-// commitsOnPaths returns the change's commits. If it is narrowed to some paths, they are those that touch one.
+// commitsOnPaths returns the change's commits. If it is narrowed to some paths, they are
+// those that touch one, or that touch a file of the diff under its other name.
 func (d *Draft) commitsOnPaths(ctx context.Context) ([]gitrepo.Entry, error) {
 	repo := d.engine.Repo
 	entries, err := repo.Entries(ctx, d.BaseSHA, d.HeadSHA)
@@ -255,7 +256,13 @@ func (d *Draft) commitsOnPaths(ctx context.Context) ([]gitrepo.Entry, error) {
 		ids = append(ids, entry.ID)
 	}
 	commits, err := repo.Commits(ctx, ids)
-	isElsewhere := func(entry gitrepo.Entry) bool { return !slices.ContainsFunc(commits[entry.ID].Files, d.diff.covers) }
+	inDiff := map[string]bool{}
+	for _, p := range d.diff.patches {
+		inDiff[p.Path] = true
+		inDiff[oldName(p)] = true
+	}
+	isReviewed := func(path string) bool { return inDiff[path] || d.diff.covers(path) }
+	isElsewhere := func(entry gitrepo.Entry) bool { return !slices.ContainsFunc(commits[entry.ID].Files, isReviewed) }
 	return slices.DeleteFunc(entries, isElsewhere), err
 }
 
