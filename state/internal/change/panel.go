@@ -59,15 +59,11 @@ func (o *opening) addFacts(d *run.Draft) {
 // touchesState takes the lead's word that no stored state is involved, unless the
 // changed lines show otherwise. An approval would then lack a reviewer that it needs.
 func (o *opening) touchesState(d *run.Draft) bool {
-	if o.req.TouchesState == nil || *o.req.TouchesState {
-		return true
-	}
-	showsState := d.CallsFor(lens.Find(op.LensState))
-	if showsState {
-		d.Note("touches_state false was not followed, since the changed lines show signs of stored state.")
-	}
-	return showsState
+	return !o.deniesState() || d.CallsFor(lens.Find(op.LensState))
 }
+
+// deniesState reports whether the lead has said that no stored state is involved.
+func (o *opening) deniesState() bool { return o.req.TouchesState != nil && !*o.req.TouchesState }
 
 // tierOf returns the size of the panel, or "" at a depth that has none.
 func tierOf(req op.OpenChange, facts op.Facts) op.Tier {
@@ -122,6 +118,9 @@ func (o *opening) choosePanel(d *run.Draft) {
 		}
 	}
 	d.Share(specialists)
+	if o.deniesState() && slices.Contains(d.Panel, op.LensState) {
+		d.Note("touches_state false was not followed, since the changed lines show signs of stored state.")
+	}
 }
 
 // describe returns the change as a lens's conditions see it.
