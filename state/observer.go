@@ -30,7 +30,7 @@ func (w *Workspace) Status(ctx context.Context, req op.Status) (op.StatusResult,
 		add(w.runs.Status(ctx, req.Run, &res))
 	}
 	if shows(op.WorkflowChange, "") && err == nil {
-		res.Reviews, err = w.reviews.Recent(ctx)
+		err = w.reviews.AddRecent(ctx, &res)
 	}
 	if shows(op.WorkflowLoop, req.Loop) {
 		add(w.loops().Status(ctx, req.Loop, &res))

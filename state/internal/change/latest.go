@@ -37,10 +37,21 @@ func (rs *Reviews) here(ctx context.Context) ([]op.RunSummary, error) {
 // maxRecent is how many reviews a status lists.
 const maxRecent = 5
 
-// Recent returns the last few reviews here, the latest first.
-func (rs *Reviews) Recent(ctx context.Context) ([]op.ReviewSummary, error) {
+// AddRecent adds to a status the last few reviews here, the latest first. A damaged
+// run must not stop a status, so it is listed as incomplete, with a note on what is wrong.
+func (rs *Reviews) AddRecent(ctx context.Context, res *op.StatusResult) error {
 	list, err := rs.here(ctx)
-	var recent []op.ReviewSummary
+	if err != nil {
+		return err
+	}
+	unlisted, err := rs.Runs.Unlisted(ctx)
+	if err != nil {
+		return err
+	}
+	// Any of these may be the latest.
+	for _, id := range unlisted {
+		list = append(list, op.RunSummary{Run: id})
+	}
 	for _, listed := range slices.Backward(list[max(len(list)-maxRecent, 0):]) {
 		summary := op.ReviewSummary{
 			Run:        listed.Run,
@@ -50,18 +61,31 @@ func (rs *Reviews) Recent(ctx context.Context) ([]op.ReviewSummary, error) {
 			Outcome:    listed.Outcome,
 			Incomplete: true,
 		}
-		// A damaged run must not stop a status. Showing it says what is wrong.
-		if r, damage := rs.load(ctx, listed.Run); damage == nil {
+		if slices.Contains(unlisted, listed.Run) {
+			summary.Of = "unknown code"
+		}
+		r, damage := rs.load(ctx, listed.Run)
+		if damage == nil {
 			summary.Open = countBySeverity(r.openForPeople())
 			summary.Incomplete = len(r.Gaps()) > 0
+		} else if !slices.Contains(res.Notes, run.DamageNote(damage)) { // one that waits to be posted has its note already
+			res.Notes = append(res.Notes, run.DamageNote(damage))
 		}
-		recent = append(recent, summary)
+		res.Reviews = append(res.Reviews, summary)
 	}
-	return recent, err
+	return nil
 }
 
-// latest returns the id of the latest review here, or "".
+// latest returns the id of the latest review here, or "". A run whose header is damaged
+// may be that one, so it comes first, and loading it says what is wrong.
 func (rs *Reviews) latest(ctx context.Context) (string, error) {
+	unlisted, err := rs.Runs.Unlisted(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(unlisted) > 0 {
+		return unlisted[len(unlisted)-1], nil
+	}
 	list, err := rs.here(ctx)
 	if len(list) == 0 {
 		return "", err
@@ -85,7 +109,11 @@ func (rs *Reviews) runMeant(ctx context.Context, typed string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var ids []string
+	unlisted, err := rs.Runs.Unlisted(ctx)
+	if err != nil {
+		return "", err
+	}
+	ids := slices.DeleteFunc(unlisted, func(id string) bool { return !strings.HasPrefix(id, typed) })
 	for _, listed := range list {
 		ids = append(ids, listed.Run)
 	}

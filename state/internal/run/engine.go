@@ -160,14 +160,18 @@ func (e *Engine) Abandon(ctx context.Context, req op.Abandon) (op.Progress, erro
 	if req.Assignment != "" {
 		return e.abandonAssignment(ctx, req.Assignment, req.Reason)
 	}
-	err := e.Edit(ctx, req.Run, func(r *Run) error {
+	abandon := func(r *Run) error {
 		if !r.Live() {
 			return r.MustBeOpen()
 		}
 		r.Reason = req.Reason
 		r.End(Abandoned, e.Now())
 		return nil
-	})
+	}
+	err := e.Edit(ctx, req.Run, abandon)
+	if isDamage(err) {
+		err = e.abandonDamaged(ctx, req.Run, abandon)
+	}
 	if err != nil {
 		return op.Progress{}, err
 	}

@@ -45,6 +45,13 @@ func (e *Engine) Status(ctx context.Context, id string, res *op.StatusResult) (s
 	}
 	for _, listed := range wanted {
 		r, err := e.Load(ctx, listed.Run)
+		if id == "" && isDamage(err) {
+			// One damaged run must not hide the other work.
+			res.Runs = append(res.Runs, listed)
+			res.Notes = append(res.Notes, DamageNote(err))
+			steps = append(steps, op.Do(op.Abandon{Run: listed.Run}, "End this run, whose record is damaged.", "reason"))
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

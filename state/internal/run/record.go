@@ -105,6 +105,7 @@ func (f files) headersAndDamage() (all []Header, damaged []damagedRun, err error
 	return all, damaged, err
 }
 
+// findings reads a run's findings. If some are lost, it returns the rest with the refusal.
 func (f files) findings(id string) ([]*finding.Finding, error) {
 	data, err := f.Read(findingsPath(id))
 	if err != nil {
@@ -117,6 +118,10 @@ func (f files) findings(id string) ([]*finding.Finding, error) {
 			return nil, Damaged(findingsPath(id), fmt.Errorf("line %d: %s", len(list)+1, err.Cause))
 		}
 		list = append(list, row)
+	}
+	h, _ := f.header(id) // a damaged header has no count, and is refused by those who need it
+	if len(list) < h.Filed {
+		return list, Damaged(findingsPath(id), fmt.Errorf("it has %d of %s", len(list), plural.Count(h.Filed, "finding")))
 	}
 	return list, nil
 }
@@ -149,13 +154,13 @@ func (f files) load(id string) (*Run, error) {
 	r := &Run{Header: h}
 	r.Detail, err = f.detail(id)
 	if err != nil {
-		return nil, err
+		return nil, h.withOwnersWayOn(err)
 	}
 	r.Findings, err = f.findings(id)
 	if err != nil {
 		return nil, err
 	}
-	return r, f.addAssignments(r)
+	return r, h.withOwnersWayOn(f.addAssignments(r))
 }
 
 func (f files) detail(id string) (Detail, error) {
@@ -225,7 +230,6 @@ func (f files) save(r *Run) {
 	} else {
 		f.Remove(outlinePath(r.ID))
 	}
-	f.encode(headerPath(r.ID), r.Header)
 	f.encode(detailPath(r.ID), struct {
 		Format int `json:"format"`
 		Detail
@@ -233,8 +237,10 @@ func (f files) save(r *Run) {
 	f.saveWork(r)
 }
 
-// saveWork writes a run's findings, and the assignments that are loaded.
+// saveWork writes a run's findings, the header that counts them, and the assignments that are loaded.
 func (f files) saveWork(r *Run) {
+	r.Filed = len(r.Findings)
+	f.encode(headerPath(r.ID), r.Header)
 	f.Write(findingsPath(r.ID), []byte(finding.Rows(r.Findings)))
 	for _, work := range r.Assignments {
 		f.saveAssignment(work)

@@ -72,6 +72,8 @@ type Header struct {
 	Outlined bool `json:"outlined,omitzero"`
 	// Assigned counts its assignments, so that the loss of one is noticed. Older records lack it.
 	Assigned int `json:"assigned,omitzero"`
+	// Filed counts its findings in the same way.
+	Filed int `json:"filed,omitzero"`
 	// ReadBack says that it was made from a posted review.
 	ReadBack bool `json:"read_back,omitzero"`
 

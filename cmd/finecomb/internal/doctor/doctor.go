@@ -86,6 +86,9 @@ func Examine(ctx context.Context, self, dir string) Report {
 func (r *Report) record(ctx context.Context, w *state.Workspace) {
 	// Status reads the record of every workflow; Check, only the audit's.
 	status, err := w.Status(ctx, op.Status{})
+	if err == nil {
+		err = readRuns(ctx, w, status)
+	}
 	var check op.CheckResult
 	if err == nil && status.Audit != nil {
 		check, err = w.Check(ctx, op.Check{})
@@ -101,6 +104,23 @@ func (r *Report) record(ctx context.Context, w *state.Workspace) {
 	default:
 		r.add("record", OK, fmt.Sprintf("consistent; %d of %s closed", status.Audit.Closed, plural.Count(status.Audit.Blocks, "block")), "")
 	}
+}
+
+// readRuns asks for each run that a status lists. The list goes on past a damaged one, which is refused when asked for.
+func readRuns(ctx context.Context, w *state.Workspace, status op.StatusResult) error {
+	var ids []string
+	for _, run := range status.Runs {
+		ids = append(ids, run.Run)
+	}
+	for _, review := range status.Reviews {
+		ids = append(ids, review.Run)
+	}
+	for _, id := range ids {
+		if _, err := w.Status(ctx, op.Status{Run: id}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Report) refused(name string, err error) {

@@ -16,6 +16,9 @@ func (s Style) Reviews(list []op.ReviewSummary) string {
 		}
 		lead := []span{spaces(margin), cyan.of(r.Run), spaces(2)}
 		p.hanging(lead, p.joined(results...)...)
+		if r.Opened == "" {
+			continue // its header is damaged, so nothing more is known
+		}
 		facts := p.joined(faint.of(r.Of), faint.of(depthOf(r.Depth)), faint.of(timeOf(r.Opened)))
 		p.hanging([]span{spaces(columnsOf(lead...))}, facts...)
 	}
