@@ -75,6 +75,15 @@ func TestExportsFollowTheCode(t *testing.T) {
 	observer.refusal("export", op.Export{Format: op.FormatSARIF}, op.CodeRoleForbidden)
 }
 
+func TestThePageShowsTheCodeOfARejectedFinding(t *testing.T) {
+	skipIfShort(t)
+	a, repo := exportable(t)
+	a.do(op.SetFinding{IDs: []string{"H1-001"}, Status: op.Rejected, Reason: "The entry is meant."})
+	if page := a.exported(repo, op.Export{Format: op.FormatHTML}); !strings.Contains(page, `"19","20","21"`) {
+		t.Error("the page lacks the lines around the finding")
+	}
+}
+
 func TestExportRefusesToDoHarm(t *testing.T) {
 	skipIfShort(t)
 	a, repo := exportable(t)

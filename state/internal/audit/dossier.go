@@ -106,6 +106,11 @@ func (a *Audit) dossierFindings(ctx context.Context, s *snapshot.Snapshot, withC
 	if err != nil {
 		return nil, err
 	}
+	if withCode {
+		if _, err := a.Locate(ctx, s.Register); err != nil { // keeps their code
+			return nil, err
+		}
+	}
 	reports := map[string]string{}
 	for _, b := range s.Blocks {
 		if r := cmp.Or(b.Report(op.RoleVerify), b.Report(op.RoleHunter)); r != nil {
