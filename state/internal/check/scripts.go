@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -98,7 +99,7 @@ func (f *scriptFinder) interpreterArguments(args []string) {
 
 // shellText follows each command of a shell's text.
 func (f *scriptFinder) shellText(text string) {
-	unquoted := strings.NewReplacer(`"`, "", "'", "").Replace(text)
+	unquoted := strings.NewReplacer(`"`, "", "'", "", "$(MAKE)", "make", "${MAKE}", "make").Replace(text)
 	endsCommand := func(r rune) bool { return strings.ContainsRune("\n;&|()`", r) }
 	for _, line := range strings.FieldsFunc(unquoted, endsCommand) {
 		f.command(strings.Fields(line))
@@ -145,11 +146,32 @@ func (f *scriptFinder) taskRunner(runner string, args []string) {
 	}
 	for _, file := range files {
 		if f.script(file, false) && runner == "make" {
-			for _, target := range args {
+			for _, target := range makeGoals(f.found[file], args) {
 				f.makeTarget(file, target)
 			}
 		}
 	}
+}
+
+var (
+	// makeOption matches the options among make's arguments, with the values of -f and -j, and the variables.
+	makeOption = regexp.MustCompile(`(^| )(-f \S+|-j \d+|-\S+|\S+=\S*)`)
+	// setGoal and firstTarget match the goal that a makefile names, and a plain target.
+	setGoal     = regexp.MustCompile(`(?m)^\.DEFAULT_GOAL\s*[:?]?=\s*(\S+)`)
+	firstTarget = regexp.MustCompile(`(?m)^(\w[\w./-]*)[\w./ -]*:([^=]|$)`)
+)
+
+// makeGoals returns the targets that make is asked for, or else the makefile's default.
+func makeGoals(makefile string, args []string) []string {
+	if goals := strings.Fields(makeOption.ReplaceAllString(strings.Join(args, " "), "")); len(goals) > 0 {
+		return goals
+	}
+	for _, rule := range []*regexp.Regexp{setGoal, firstTarget} {
+		if match := rule.FindStringSubmatch(makefile); match != nil {
+			return match[1:2]
+		}
+	}
+	return nil
 }
 
 // makeTarget follows a target's prerequisites and recipe.
