@@ -174,7 +174,7 @@ func TestAdvanceSaysWhatItDidBeforeARefusal(t *testing.T) {
 	if res.Get("done").Raw != `["Imported the draft of block A: A-001."]` || !strings.Contains(res.Get("notes").Raw, op.CodeTemplate) {
 		t.Errorf("advance gave %s", res.Raw)
 	}
-	mentions(t, res.Get("notes"), "not in the journal: the call stopped before")
+	mentions(t, res.Get("notes"), "not in the journal: its step was not due")
 	m.lead.refusal("advance", op.Advance{}, op.CodeTemplate, "UNKNOWN")
 }
 

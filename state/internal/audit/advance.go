@@ -172,6 +172,7 @@ func (e *Errand) wasRefused(step op.Step) bool {
 func (e *Errand) Stopped(why *op.RefusedError) {
 	e.refused = append(e.refused, refusedStep{why: why})
 	e.reportRefused()
+	e.noteUnjudged("the call stopped before it was written. Give it again when next asks for it")
 }
 
 // reportRefused puts the refusals in the result's notes, and their fixes in its next.
@@ -185,7 +186,6 @@ func (e *Errand) reportRefused() {
 		e.Result.Next = append(e.Result.Next, r.Fix)
 	}
 	e.Result.Next = distinct(e.Result.Next)
-	e.noteUnjudged("the call stopped before it was written. Give it again when next asks for it")
 }
 
 func (e *Errand) unjudged() bool { return e.Request.Judgement != "" && !e.judged }
@@ -203,7 +203,8 @@ func (a *Audit) finish(e *Errand, next []op.Step) error {
 			return e.refused[0].why
 		}
 		e.reportRefused()
-		e.Result.Next = append(e.Result.Next, a.byAdvance(slices.DeleteFunc(next, e.wasRefused))...)
+		e.noteUnjudged("its step was not due, or was refused. Give it again if next asks for it")
+		e.Result.Next = a.byAdvance(distinct(append(e.Result.Next, slices.DeleteFunc(next, e.wasRefused)...)))
 		return nil
 	}
 	if e.unjudged() && len(e.Result.Done) == 0 {
