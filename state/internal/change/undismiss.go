@@ -68,17 +68,26 @@ func (rs *Reviews) reopen(ctx context.Context, dismissalIDs []string) ([]op.Step
 		return nil, err
 	}
 	wasClosed := func(f *finding.Finding) bool { return slices.Contains(dismissalIDs, f.DismissalID()) }
-	var steps []op.Step
+	// All runs are read before any is changed, so that a refusal changes nothing.
+	var affected []*review
 	for _, listed := range runs {
 		stored, damage := rs.load(ctx, listed.Run)
 		if _, diskFailed := errors.AsType[*fs.PathError](damage); diskFailed {
 			return nil, damage // the run may be sound, and its findings must not stay closed
 		}
-		// A damaged run gives no findings to later ones, so it needs no change.
-		if damage != nil || !slices.ContainsFunc(stored.Findings, wasClosed) {
+		if damage != nil {
+			if err := rs.Runs.MustNotHold(ctx, listed.Run, damage, wasClosed); err != nil {
+				return nil, err
+			}
 			continue
 		}
-		changed, err := rs.edit(ctx, listed.Run, func(r *review) error {
+		if slices.ContainsFunc(stored.Findings, wasClosed) {
+			affected = append(affected, stored)
+		}
+	}
+	var steps []op.Step
+	for _, stored := range affected {
+		changed, err := rs.edit(ctx, stored.ID, func(r *review) error {
 			for _, f := range finding.Filter(r.Findings, wasClosed) {
 				f.Undismiss()
 			}

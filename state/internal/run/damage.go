@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/assignment"
+	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -75,6 +77,21 @@ func (e *Engine) Unlisted(ctx context.Context) (ids []string, err error) {
 		return err
 	})
 	return ids, err
+}
+
+// MustNotHold refuses if a run that cannot be loaded, and so cannot be changed, has
+// a finding that must change. Later reviews would go on reading that row as it is.
+func (e *Engine) MustNotHold(ctx context.Context, id string, damage error, mustChange func(*finding.Finding) bool) error {
+	return e.view(ctx, func(f files) error {
+		rows, _ := f.findings(id) // if they are damaged too, no later review gets past them
+		if !slices.ContainsFunc(rows, mustChange) {
+			return nil
+		}
+		if refused, ok := errors.AsType[*op.RefusedError](damage); ok && isDamage(damage) {
+			refused.Refusals[0].Fix = wayPast(headerPath(id))
+		}
+		return damage
+	})
 }
 
 // abandonDamaged ends a run that cannot be loaded whole, and those of its workers that can be read.
