@@ -165,11 +165,27 @@ func (l *ledger) holdsCodeOf(ctx context.Context, e entry) bool {
 // onceWroteCode reports whether one of the subject's commits left the code that a row flags in its file.
 // There may be hundreds, so it reads that file alone, where hasCode lists a commit's whole tree.
 func (l *ledger) onceWroteCode(ctx context.Context, e entry) bool {
-	versions, _ := l.engine.Repo.Versions(ctx, l.writersOf(ctx, e.File), e.File) // what git has lost holds no code
-	return slices.ContainsFunc(versions, func(content []byte) bool {
-		_, stands := e.Locate(finding.NewShownCode(e.File, content))
+	return slices.ContainsFunc(l.versionsOf(ctx, e.File), func(code *finding.Code) bool {
+		_, stands := e.Locate(code)
 		return stands
 	})
+}
+
+// versionsOf returns a file as each of the subject's commits that changed it left it.
+func (l *ledger) versionsOf(ctx context.Context, path string) []*finding.Code {
+	if known, ok := l.versions[path]; ok {
+		return known
+	}
+	contents, _ := l.engine.Repo.Versions(ctx, l.writersOf(ctx, path), path) // what git has lost holds no code
+	var versions []*finding.Code
+	for _, content := range contents {
+		versions = append(versions, finding.NewShownCode(path, content))
+	}
+	if l.versions == nil {
+		l.versions = map[string][]*finding.Code{}
+	}
+	l.versions[path] = versions
+	return versions
 }
 
 // writersOf returns those of the subject's commits that change a file.

@@ -105,9 +105,10 @@ type ledger struct {
 	// trunk and fork are the main branch and the commit at which the head left it, once they are needed.
 	trunk, fork string
 	knowsTrunk  bool
-	// These keep what commits, rewritten, tips and writersOf (belong.go) have found, once that is needed.
+	// These keep what commits, rewritten, tips, writersOf and versionsOf (belong.go) have found, once that is needed.
 	ownCommits, oldCommits, ownTips *[]string
 	writers                         map[string][]string
+	versions                        map[string][]*finding.Code
 	// fixed gathers the rulings whose fix openFindings has found in today's source.
 	fixed []*finding.Finding
 }

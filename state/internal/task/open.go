@@ -44,10 +44,20 @@ func (f files) salvage(id string) (*task, error) {
 	mayBlock := func(row *finding.Finding) bool {
 		return row.Run == "" && severe(row) && (row.IsOpen() || row.FixSeenIn() != "")
 	}
-	if err != nil || slices.ContainsFunc(rows, mayBlock) {
+	if err != nil || slices.ContainsFunc(rows, mayBlock) || f.hasLostFinding(id, rows) {
 		return nil, damage
 	}
 	return &task{findings: rows}, nil
+}
+
+// hasLostFinding reports whether one of a task's reviews names a finding that is not among rows.
+func (f files) hasLostFinding(id string, rows []*finding.Finding) bool {
+	var reviews log[review]
+	_ = reviews.read(f, pathOf(id, reviewsFile), func(review) error { return nil }) // it keeps the rows up to any damage
+	recorded := setOf(finding.IDs(rows))
+	return slices.ContainsFunc(reviews.rows, func(r review) bool {
+		return slices.ContainsFunc(r.Findings, func(id string) bool { return !recorded[id] })
+	})
 }
 
 // packetOf describes the packet that a finding came in, if other reviews should know of the finding.

@@ -84,13 +84,15 @@ func decode(text string, into any) error {
 // files reads and writes the record in one transaction.
 type files struct{ *store.Tx }
 
-// ids lists the tasks, in lower case.
+// ids lists the tasks, in lower case. One that has reviews counts even if its header is lost.
 func (f files) ids() ([]string, error) {
 	names, err := f.List(dir)
 	var ids []string
 	for _, name := range names {
-		if id, ok := strings.CutSuffix(name, headerFile); ok && store.CheckName(id) == nil {
-			ids = append(ids, id)
+		for _, file := range []string{headerFile, reviewsFile} {
+			if id, ok := strings.CutSuffix(name, file); ok && store.CheckName(id) == nil && !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
 		}
 	}
 	return ids, err
