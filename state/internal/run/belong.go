@@ -41,6 +41,11 @@ func (l *ledger) entriesOfRuns(ctx context.Context) ([]entry, error) {
 		}
 		return nil
 	})
+	return l.belonging(ctx, entries), err
+}
+
+// belonging returns those rows that count for the subject, and marks the ones of other branches as borrowed.
+func (l *ledger) belonging(ctx context.Context, entries []entry) []entry {
 	isOwn := map[*Header]bool{}
 	var belonging []entry
 	for _, e := range entries {
@@ -52,7 +57,7 @@ func (l *ledger) entriesOfRuns(ctx context.Context) ([]entry, error) {
 			belonging = append(belonging, e)
 		}
 	}
-	return belonging, err
+	return belonging
 }
 
 // isOwn reports whether a run was of the subject, under this name or a former one.

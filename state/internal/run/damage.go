@@ -141,8 +141,7 @@ func (f files) mustHideNoFinding(damaged []damagedRun) error {
 		if len(names) == 0 {
 			continue
 		}
-		var refused *op.RefusedError
-		if errors.As(run.cause, &refused) {
+		if refused, ok := errors.AsType[*op.RefusedError](run.cause); ok {
 			refused.Refusals[0].Message += fmt.Sprintf(". Its findings, in %s, may be open on any branch: %s", findingsPath(run.id), inert.Some(names))
 		}
 		return run.cause

@@ -61,10 +61,12 @@ func (s *Store) on(ctx context.Context) *Store {
 type osDisk struct{}
 
 func (osDisk) Open(name string) (io.ReadCloser, error) { return os.Open(name) }
-func (osDisk) Rename(from, to string) error            { return os.Rename(from, to) }
 func (osDisk) Link(from, to string) error              { return os.Link(from, to) }
 func (osDisk) Remove(name string) error                { return os.Remove(name) }
 func (osDisk) Mkdir(name string) error                 { return os.Mkdir(name, newDirMode) }
+
+// Rename tries once. [Store.replace] waits for a file that is in use, since it must compare that anew each time.
+func (osDisk) Rename(from, to string) error { return os.Rename(from, to) } //nolint:forbidigo // see above
 
 func (osDisk) Create(name string, mode fs.FileMode) (File, error) {
 	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, cmp.Or(mode, newFileMode))
