@@ -265,8 +265,8 @@ func (r *rig) restore(want image) {
 }
 
 // unstable matches what two runs of a call choose differently: ids, snapshots'
-// commits, temporary directories and a posted review's number.
-var unstable = regexp.MustCompile(`finecomb-r[0-9a-f]{8}-\w+|\b(finecomb-)?[a-z]?[0-9a-f]{8,}(-a?[0-9a-f]{6,})?|pullrequestreview-\d+`)
+// commits, temporary directories, and a posted review's number and secret.
+var unstable = regexp.MustCompile(`finecomb-r[0-9a-f]{8}-\w+|\b(finecomb-)?[a-z]?[0-9a-f]{8,}(-a?[0-9a-f]{6,})?|pullrequestreview-\d+|"secret": "\w+"`)
 
 // record returns the checkout's files, and unless the calls span both the runs', as one text.
 func (r *rig) record() string {
