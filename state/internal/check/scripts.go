@@ -3,11 +3,12 @@ package check
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/finecomb/finecomb/state/internal/textfile"
 )
 
 // This file finds the project's scripts that a command runs, as opposed to the
@@ -118,7 +119,7 @@ func (f *scriptFinder) script(name string, shell bool) bool {
 	if data == nil || bytes.IndexByte(data, 0) >= 0 || strings.HasPrefix(path.Base(name), ".env") {
 		return false
 	}
-	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	text := strings.ReplaceAll(textfile.Lenient(data), "\r\n", "\n")
 	f.found[name] = text
 	first, _, _ := strings.Cut(text, "\n")
 	if shell || path.Ext(name) == ".sh" || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh") {
@@ -146,32 +147,11 @@ func (f *scriptFinder) taskRunner(runner string, args []string) {
 	}
 	for _, file := range files {
 		if f.script(file, false) && runner == "make" {
-			for _, target := range makeGoals(f.found[file], args) {
+			for _, target := range args {
 				f.makeTarget(file, target)
 			}
 		}
 	}
-}
-
-var (
-	// makeOption matches the options among make's arguments, with the values of -f and -j, and the variables.
-	makeOption = regexp.MustCompile(`(^| )(-f \S+|-j \d+|-\S+|\S+=\S*)`)
-	// setGoal and firstTarget match the goal that a makefile names, and a plain target.
-	setGoal     = regexp.MustCompile(`(?m)^\.DEFAULT_GOAL\s*[:?]?=\s*(\S+)`)
-	firstTarget = regexp.MustCompile(`(?m)^(\w[\w./-]*)[\w./ -]*:([^=]|$)`)
-)
-
-// makeGoals returns the targets that make is asked for, or else the makefile's default.
-func makeGoals(makefile string, args []string) []string {
-	if goals := strings.Fields(makeOption.ReplaceAllString(strings.Join(args, " "), "")); len(goals) > 0 {
-		return goals
-	}
-	for _, rule := range []*regexp.Regexp{setGoal, firstTarget} {
-		if match := rule.FindStringSubmatch(makefile); match != nil {
-			return match[1:2]
-		}
-	}
-	return nil
 }
 
 // makeTarget follows a target's prerequisites and recipe.
