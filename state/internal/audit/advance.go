@@ -204,7 +204,7 @@ func (a *Audit) finish(e *Errand, next []op.Step) error {
 		}
 		e.reportRefused()
 		e.noteUnjudged("its step was not due, or was refused. Give it again if next asks for it")
-		e.Result.Next = a.byAdvance(distinct(append(e.Result.Next, slices.DeleteFunc(next, e.wasRefused)...)))
+		e.Result.Next = append(e.Result.Next, a.byAdvance(slices.DeleteFunc(next, e.wasRefused))...)
 		return nil
 	}
 	if e.unjudged() && len(e.Result.Done) == 0 {
