@@ -67,16 +67,23 @@ func (rs *Reviews) reopen(ctx context.Context, dismissalIDs []string) ([]op.Step
 	if err != nil {
 		return nil, err
 	}
+	ids, err := rs.Runs.Unlisted(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, listed := range runs {
+		ids = append(ids, listed.Run)
+	}
 	wasClosed := func(f *finding.Finding) bool { return slices.Contains(dismissalIDs, f.DismissalID()) }
 	// All runs are read before any is changed, so that a refusal changes nothing.
 	var affected []*review
-	for _, listed := range runs {
-		stored, damage := rs.load(ctx, listed.Run)
+	for _, id := range ids {
+		stored, damage := rs.load(ctx, id)
 		if _, diskFailed := errors.AsType[*fs.PathError](damage); diskFailed {
 			return nil, damage // the run may be sound, and its findings must not stay closed
 		}
 		if damage != nil {
-			if err := rs.Runs.MustNotHold(ctx, listed.Run, damage, wasClosed); err != nil {
+			if err := rs.Runs.MustNotHold(ctx, id, damage, wasClosed); err != nil {
 				return nil, err
 			}
 			continue

@@ -79,12 +79,12 @@ func (e *Engine) Unlisted(ctx context.Context) (ids []string, err error) {
 	return ids, err
 }
 
-// MustNotHold refuses if a run that cannot be loaded, and so cannot be changed, has
+// MustNotHold refuses if a run that cannot be loaded, and so cannot be changed, may have
 // a finding that must change. Later reviews would go on reading that row as it is.
 func (e *Engine) MustNotHold(ctx context.Context, id string, damage error, mustChange func(*finding.Finding) bool) error {
 	return e.view(ctx, func(f files) error {
-		rows, _ := f.findings(id) // if they are damaged too, no later review gets past them
-		if !slices.ContainsFunc(rows, mustChange) {
+		rows, err := f.findings(id)
+		if err == nil && !slices.ContainsFunc(rows, mustChange) {
 			return nil
 		}
 		if refused, ok := errors.AsType[*op.RefusedError](damage); ok && isDamage(damage) {

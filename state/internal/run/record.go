@@ -152,13 +152,13 @@ func (f files) load(id string) (*Run, error) {
 		return nil, err
 	}
 	r := &Run{Header: h}
+	r.Findings, err = f.findings(id) // first, since their loss is the graver one to report
+	if err != nil {
+		return nil, err
+	}
 	r.Detail, err = f.detail(id)
 	if err != nil {
 		return nil, h.withOwnersWayOn(err)
-	}
-	r.Findings, err = f.findings(id)
-	if err != nil {
-		return nil, err
 	}
 	return r, h.withOwnersWayOn(f.addAssignments(r))
 }
