@@ -93,6 +93,7 @@ func (d *Disk) Lose(keep uint64) (unsynced int, err error) {
 		case n.dir:
 			err = errors.Join(err, os.MkdirAll(name, 0o777))
 		case n != j.now[name] || n.synced < len(n.data):
+			_ = os.Remove(name) // it may be a hard link by now, and writing through it would change another file
 			err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, n.data[:n.synced], 0o666))
 		}
 	}

@@ -187,7 +187,7 @@ func (r *rig) try(w write, d *disktest.Disk) {
 	switch {
 	case r.spanning && slices.Contains(w.records, got):
 		if r.goOn(w, reply); r.record() != after || r.plain("status", "{}").Get("next.#.tool").Raw != w.next {
-			fail("going on does not lead to "+w.next+": "+r.plain("status", "{}").Get("next").Raw, after)
+			fail("going on does not lead to "+w.next+": "+r.plain("status", "{}").Raw, after)
 		}
 	case reply.Outcome != tools.Refused && got != after && !stoppedHalfWay(w.tool, reply):
 		fail("it was acknowledged, and is not on record", after)

@@ -190,6 +190,9 @@ func FuzzEveryField(f *testing.F) {
 		f.Add("a\n" + seed)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
+		if strings.Contains(s, "%!") {
+			t.Skip("in a report, that would pass for the trace of a bad format")
+		}
 		text := func() string { return "a" + s }
 		for i, role := range roles {
 			readsBack(t, input(langs[i%2], role, "H1", text))
