@@ -39,7 +39,7 @@ func (w *Workspace) listWithDismissals(ctx context.Context, req op.ListFindings)
 	if lacksID || len(set.Dismissals)+len(set.Notes) == 0 {
 		return res, err
 	}
-	dismissed, err := folder.List(ctx, req)
+	dismissed, err := folder.List(ctx, set, req)
 	res.Findings = append(res.Findings, dismissed.Findings...)
 	res.Notes = append(res.Notes, dismissed.Notes...)
 	return refused(res, err)

@@ -47,8 +47,8 @@ func (w *Workspace) Unpushed(ctx context.Context, refs []PushedRef) ([]PushedRef
 
 	// Measured alone, a ref has more new commits than any ref that it builds on.
 	moved, err := w.measure(ctx, moved, known, false)
-	if err != nil {
-		return nil, err
+	if err != nil || len(moved) < 2 {
+		return moved, err
 	}
 	slices.SortStableFunc(moved, func(a, b PushedRef) int { return cmp.Compare(a.Commits, b.Commits) })
 	return w.measure(ctx, moved, known, true)

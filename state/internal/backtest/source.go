@@ -1,7 +1,6 @@
 package backtest
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -38,17 +37,17 @@ func sourceFilter(landings []gitrepo.Landing) func(name string) bool {
 
 var (
 	// notCode matches a comment, an import, or a line with only a closing word.
-	notCode = regexp.MustCompile(`^(//|/\*|\*( |/|$)|#( |$)|-- |"""|#\s*(include|endif|else)|(import|from|package) |` +
+	notCode = lazily(`^(//|/\*|\*( |/|$)|#( |$)|-- |"""|#\s*(include|endif|else)|(import|from|package) |` +
 		`(\w+ )?"[\w./-]+"$|\W*(else|end)\W*$)`)
 	// prose matches the inside of a long comment: plain words, one after another.
-	prose           = regexp.MustCompile(`^([\w'-]+[,.]? ){6}|^[^/]*\*/$`)
-	trailingComment = regexp.MustCompile(`\s(//|# ).*$|/\*.*?\*/`)
+	prose           = lazily(`^([\w'-]+[,.]? ){6}|^[^/]*\*/$`)
+	trailingComment = lazily(`\s(//|# ).*$|/\*.*?\*/`)
 )
 
 // isCode guesses, for any language, whether a line can hold a defect.
 func isCode(text string) bool {
 	text = strings.TrimSpace(text)
-	return strings.ContainsFunc(text, isWordChar) && !notCode.MatchString(text) && !prose.MatchString(text)
+	return strings.ContainsFunc(text, isWordChar) && !notCode().MatchString(text) && !prose().MatchString(text)
 }
 
 // codeOf returns what some lines say, without their comments and spaces.
@@ -56,7 +55,7 @@ func codeOf(texts []string) string {
 	var code strings.Builder
 	for _, text := range texts {
 		if isCode(text) {
-			code.WriteString(squeeze(trailingComment.ReplaceAllString(text, "")))
+			code.WriteString(squeeze(trailingComment().ReplaceAllString(text, "")))
 		}
 	}
 	return code.String()

@@ -47,8 +47,11 @@ func (p posting) filedMeanwhile(ctx context.Context) ([]*finding.Finding, error)
 		return nil, err
 	}
 	for _, digest := range own.digests {
+		if runs.Holds(digest.ID) {
+			continue
+		}
 		for _, f := range findingsOf(digest) {
-			if !runs.Holds(digest.ID) && f.IsOpen() && finding.Serious(f.Severity) && !r.wasRecorded(f) {
+			if f.IsOpen() && finding.Serious(f.Severity) && !r.wasRecorded(f) {
 				missed = append(missed, f)
 			}
 		}

@@ -43,7 +43,10 @@ func (rs *Reviews) viewerOf(ctx context.Context, typed string) (*viewer, error) 
 	if !r.Finished() {
 		return nil, notFinished(r.Listing())
 	}
-	latest, err := rs.latest(ctx)
+	latest := id // which is what was meant if nothing was typed
+	if typed != "" {
+		latest, err = rs.latest(ctx)
+	}
 	v := &viewer{review: r, repo: rs.Runs.Repo, isLatest: id == latest}
 	v.checkedOut = rs.isCheckedOut(ctx, r)
 	v.trees = map[string]*gitrepo.Tree{}

@@ -70,12 +70,9 @@ func (f Folder) Replace(ctx context.Context, ids []string, dismissals []*finding
 	return changed, err
 }
 
-// List returns the dismissals that a listing asks for, and names those that have lapsed.
-func (f Folder) List(ctx context.Context, req op.ListFindings) (op.FindingsResult, error) {
-	set, err := f.Read(ctx)
-	if err != nil {
-		return op.FindingsResult{}, err
-	}
+// List returns those of the folder's dismissals that a listing asks for, and names the ones that have lapsed.
+// set is what Read has returned.
+func (f Folder) List(ctx context.Context, set Set, req op.ListFindings) (op.FindingsResult, error) {
 	standing, lapsed, err := locate(ctx, f.Repo, set.Dismissals)
 	if err != nil {
 		return op.FindingsResult{}, err

@@ -87,13 +87,17 @@ func (j *job) briefData(ctx context.Context) (op.Brief, error) {
 		brief.Checks = check.Names(r.Checkout, j.engine.AllowExec)
 	}
 	earlier := r.earlierVerdicts()
+	codeOf := map[string]*finding.Code{}
 	for _, f := range r.batchOf(w) {
-		code, err := j.code(ctx, f.File)
-		if err != nil {
-			return brief, err
+		if _, read := codeOf[f.File]; !read {
+			code, err := j.code(ctx, f.File)
+			if err != nil {
+				return brief, err
+			}
+			codeOf[f.File] = code
 		}
 		shown := f.Finding
-		shown.Rejection = f.StandingRejection(earlier, code, f.Line)
+		shown.Rejection = f.StandingRejection(earlier, codeOf[f.File], f.Line)
 		brief.Batch = append(brief.Batch, shown)
 	}
 	return brief, nil

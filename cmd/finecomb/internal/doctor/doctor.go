@@ -73,13 +73,16 @@ func Examine(ctx context.Context, self, dir string) Report {
 	}
 
 	checked := len(r.Checks)
+	allowsExec := false
 	for _, h := range host.All() {
-		r.host(ctx, w, h, self)
+		in := h.Inspect(ctx, w)
+		allowsExec = allowsExec || in.Launch.AllowsExec()
+		r.host(ctx, w, h, in, self)
 	}
 	if !slices.ContainsFunc(r.Checks[checked:], func(c Check) bool { return c.Status != Skip }) {
 		r.add("hosts", Warn, "no host is connected in this project", "Run: finecomb connect "+strings.Join(host.Names(), "|"))
 	}
-	r.proofs(ctx, w)
+	r.proofs(ctx, w, allowsExec)
 	return r
 }
 
@@ -129,8 +132,7 @@ func (r *Report) refused(name string, err error) {
 	}
 }
 
-func (r *Report) host(ctx context.Context, w *state.Workspace, h host.Host, self string) {
-	in := h.Inspect(ctx, w)
+func (r *Report) host(ctx context.Context, w *state.Workspace, h host.Host, in host.Inspection, self string) {
 	works := true
 	for _, fault := range in.Faults {
 		status := Warn

@@ -2,23 +2,21 @@ package doctor
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/finecomb/finecomb/cmd/finecomb/internal/checks"
-	"github.com/finecomb/finecomb/cmd/finecomb/internal/host"
 	"github.com/finecomb/finecomb/state"
 )
 
 // proofs says what prove_finding and prove_fix still lack. Reviews work without them, so nothing here fails.
-func (r *Report) proofs(ctx context.Context, w *state.Workspace) {
+// allowed says that some host starts the server with --allow-exec.
+func (r *Report) proofs(ctx context.Context, w *state.Workspace, allowed bool) {
 	const name = "proofs"
 	commands, err := checks.Read(ctx, w)
 	if err != nil {
 		r.add(name, Skip, checks.Path+" cannot be read", "")
 		return
 	}
-	allowed := slices.ContainsFunc(host.All(), func(h host.Host) bool { return h.Inspect(ctx, w).Launch.AllowsExec() })
 	if !allowed && len(commands.Checks) == 0 {
 		r.add(name, Skip, "off; finecomb connect HOST --allow-exec turns them on", "")
 		return
