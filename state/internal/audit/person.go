@@ -84,8 +84,7 @@ func (a *Audit) decideFindings(ctx context.Context, b *snapshot.Block, req op.De
 	if len(named) == 0 {
 		return req.Text, nil
 	}
-	statuses := map[op.Action]op.FindingStatus{op.ActionApply: op.Open, op.ActionRetain: op.Rejected, op.ActionDefer: op.Deferred}
-	edit := op.SetFinding{Status: statuses[req.Action]}
+	edit := op.SetFinding{Status: finding.StatusOfAction[req.Action]}
 	again := gate.DecideFindings(named)
 	if edit.Status == "" {
 		return "", op.Refuse(op.CodeArgumentInvalid, again, "a decision on findings needs the action apply, retain or defer")

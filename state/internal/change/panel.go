@@ -2,10 +2,8 @@ package change
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/finecomb/finecomb/state/internal/lens"
 	"github.com/finecomb/finecomb/state/internal/run"
@@ -18,7 +16,7 @@ const (
 	smallFiles = 3
 )
 
-var keyShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([A-Z][A-Z0-9]+)-\d+`) })
+var keyShape = pattern(`([A-Z][A-Z0-9]+)-\d+`)
 
 // standards have names of the same shape as a ticket's key.
 var standards = []string{"UTF", "SHA", "ISO", "RFC", "CVE", "CWE", "AES"}

@@ -139,8 +139,7 @@ func (r *Runner) possibleNeeds(ctx context.Context, names []string) (map[string]
 		for script := range define(r.conf, name, onDisk(r.Repo.Root)) {
 			paths = append(paths, script)
 		}
-		slices.Sort(paths)
-		needs[name] = slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		needs[name] = slices.DeleteFunc(sortedSet(paths), func(path string) bool {
 			return strings.HasPrefix(path+"/", ".finecomb/") || !holds(r.Repo.Root, path)
 		})
 	}

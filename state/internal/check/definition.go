@@ -35,8 +35,7 @@ func (d Definition) ChangedIn(later Definition) []string {
 		return []string{config.Path}
 	}
 	files := slices.AppendSeq(slices.Collect(maps.Keys(d)), maps.Keys(later))
-	slices.Sort(files)
-	return slices.DeleteFunc(slices.Compact(files), func(file string) bool { return d[file] == later[file] })
+	return slices.DeleteFunc(sortedSet(files), func(file string) bool { return d[file] == later[file] })
 }
 
 // define returns a check's definition, or nil if the configuration lacks it.

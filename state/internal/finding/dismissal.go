@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
-	"github.com/finecomb/finecomb/state/internal/ojson"
 	"github.com/finecomb/finecomb/state/op"
 )
 
@@ -32,8 +31,7 @@ func NewDismissal(view op.Finding) *Finding {
 		RegionSHA:    view.RegionSHA,
 		RegionSpan:   view.RegionSpan,
 	}
-	row, _ := ojson.Parse(ojson.Line(kept)) // what was just encoded is valid
-	f := New(row)
+	f := FromView(kept)
 	f.set("dismissal", f.ID)
 	return f
 }

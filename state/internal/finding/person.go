@@ -8,6 +8,13 @@ import "github.com/finecomb/finecomb/state/op"
 // Serious reports whether a severity is high or critical.
 func Serious(severity op.Severity) bool { return severity.Rank() >= op.High.Rank() }
 
+// StatusOfAction holds the decisions that rule on findings, and what each makes of them.
+var StatusOfAction = map[op.Action]op.FindingStatus{
+	op.ActionApply:  op.Open,
+	op.ActionRetain: op.Rejected,
+	op.ActionDefer:  op.Deferred,
+}
+
 // WaitsForPerson reports whether the finding is open until a person decides on it.
 func (f *Finding) WaitsForPerson() bool { return f.IsOpen() && f.NeedsPerson }
 

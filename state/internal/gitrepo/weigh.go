@@ -124,10 +124,6 @@ func (r *Repo) ComparableBlobs(ctx context.Context, ids []string) (map[string][]
 // BlobHeads is Blobs for the first limit bytes of each.
 func (r *Repo) BlobHeads(ctx context.Context, ids []string, limit int) (map[string][]byte, error) {
 	heads := make(map[string][]byte, len(ids))
-	err := r.eachBlob(ctx, ids, func(id string, size int64, content io.Reader) error {
-		heads[id] = make([]byte, min(size, int64(limit)))
-		_, err := io.ReadFull(content, heads[id])
-		return err
-	})
+	err := r.EachBlobHead(ctx, ids, int64(limit), func(id string, head []byte) { heads[id] = head })
 	return heads, err
 }

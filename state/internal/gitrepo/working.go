@@ -13,12 +13,9 @@ func (r *Repo) WorkingText(ctx context.Context, path string) (sourcetext.Text, e
 	if !fs.ValidPath(path) {
 		return sourcetext.Text{}, fs.ErrNotExist
 	}
-	d := r.disk()
-	if err := d.checkRegular(path); err != nil {
+	data, err := r.disk().readRegular(path, 0)
+	if err != nil {
 		return sourcetext.Text{}, err
 	}
-	if err := d.fill(path, 0); err != nil {
-		return sourcetext.Text{}, err
-	}
-	return (&Tree{repo: r}).textOf(ctx, path, d.buf)
+	return (&Tree{repo: r}).textOf(ctx, path, data)
 }

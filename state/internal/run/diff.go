@@ -35,14 +35,25 @@ type comparison struct {
 	policyFault error
 }
 
+// pathFilter returns the tests of whether a run covers a file, and whether leaveOut matches it.
+// It covers what wanted matches, or all if that is empty, but for what is left out.
+func pathFilter(wanted, leaveOut []string) (covers, isLeftOut func(path string) bool, err error) {
+	wantedSet, err := pathspec.Compile(wanted)
+	if err != nil {
+		return nil, nil, err
+	}
+	leftOut, err := pathspec.Compile(leaveOut)
+	if err != nil {
+		return nil, nil, err
+	}
+	covers = func(path string) bool { return !leftOut.Match(path) && (len(wanted) == 0 || wantedSet.Match(path)) }
+	return covers, leftOut.Match, nil
+}
+
 // compare lists the changes to the files that wanted matches, or to all if it
 // is empty, but for those that leaveOut matches. Only the commit trusted can exempt a file.
 func (e *Engine) compare(ctx context.Context, trusted, base, tip string, wanted, leaveOut []string) (*comparison, error) {
-	wantedSet, err := pathspec.Compile(wanted)
-	if err != nil {
-		return nil, err
-	}
-	leftOut, err := pathspec.Compile(leaveOut)
+	covers, isLeftOut, err := pathFilter(wanted, leaveOut)
 	if err != nil {
 		return nil, err
 	}
@@ -50,12 +61,11 @@ func (e *Engine) compare(ctx context.Context, trusted, base, tip string, wanted,
 	if err != nil {
 		return nil, err
 	}
-	c := &comparison{total: len(patches)}
+	c := &comparison{total: len(patches), covers: covers}
 	for _, p := range patches {
 		c.paths = append(c.paths, oldName(p), p.Path)
 	}
-	c.paths = slices.DeleteFunc(slices.Compact(c.paths), leftOut.Match)
-	c.covers = func(path string) bool { return !leftOut.Match(path) && (len(wanted) == 0 || wantedSet.Match(path)) }
+	c.paths = slices.DeleteFunc(slices.Compact(c.paths), isLeftOut)
 	c.patches = slices.DeleteFunc(patches, func(p gitrepo.Patch) bool { return !c.covers(p.Path) && !c.covers(oldName(p)) })
 	if len(c.patches) == 0 {
 		return c, nil

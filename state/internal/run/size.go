@@ -10,7 +10,6 @@ import (
 	"github.com/finecomb/finecomb/internal/plural"
 	"github.com/finecomb/finecomb/state/inert"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
-	"github.com/finecomb/finecomb/state/internal/pathspec"
 	"github.com/finecomb/finecomb/state/internal/sourcetext"
 	"github.com/finecomb/finecomb/state/internal/untracked"
 	"github.com/finecomb/finecomb/state/op"
@@ -50,22 +49,15 @@ func (d *Draft) mustFitAsListed() error {
 
 // weigh measures the changed files that the run was asked to review.
 func (d *Draft) weigh(ctx context.Context) (weights []gitrepo.Weight, err error) {
-	wanted, err := pathspec.Compile(d.spec.Paths)
+	covers, _, err := pathFilter(d.spec.Paths, d.generated)
 	if err != nil {
 		return nil, err
-	}
-	generated, err := pathspec.Compile(d.generated)
-	if err != nil {
-		return nil, err
-	}
-	covers := func(path string) bool {
-		return path != "" && !generated.Match(path) && (len(d.spec.Paths) == 0 || wanted.Match(path))
 	}
 	err = d.engine.fetching(ctx, d.BaseSHA, d.Tip(), func() error {
 		weights, err = d.engine.Repo.Weigh(ctx, d.BaseSHA, d.Tip())
 		return err
 	})
-	return slices.DeleteFunc(weights, func(w gitrepo.Weight) bool { return !covers(w.Path) && !covers(w.OldPath) }), err
+	return slices.DeleteFunc(weights, func(w gitrepo.Weight) bool { return !covers(w.Path) && !covers(cmp.Or(w.OldPath, w.Path)) }), err
 }
 
 // withoutExempt drops the files that would be listed and not served. It judges

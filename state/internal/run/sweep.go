@@ -56,7 +56,12 @@ func (e *Engine) tryHold(id string) (free func(), err error) {
 // Hold takes the lock that keeps two calls from opening, checking out or publishing
 // the same run, and returns the function that frees it.
 func (e *Engine) Hold(ctx context.Context, id string) (free func(), err error) {
-	err = filelock.Wait(ctx, filelock.DefaultSlack, func() (bool, error) {
+	return e.holdUpTo(ctx, id, filelock.Timeout)
+}
+
+// holdUpTo is Hold that gives up after a timeout of the caller's.
+func (e *Engine) holdUpTo(ctx context.Context, id string, timeout time.Duration) (free func(), err error) {
+	err = filelock.WaitUpTo(ctx, timeout, filelock.DefaultSlack, func() (bool, error) {
 		free, err = e.tryHold(id)
 		return free != nil, err
 	})

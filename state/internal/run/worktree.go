@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/finecomb/finecomb/state/internal/assignment"
-	"github.com/finecomb/finecomb/state/internal/filelock"
 	"github.com/finecomb/finecomb/state/internal/gitrepo"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -91,11 +90,7 @@ const longestCheckout = 10 * time.Minute
 // holdForCheckout is Hold with more patience. A run's workers start together,
 // and all wait for the first one's checkout, which is slow in a large repository.
 func (e *Engine) holdForCheckout(ctx context.Context, id string) (free func(), err error) {
-	err = filelock.WaitUpTo(ctx, longestCheckout, filelock.DefaultSlack, func() (bool, error) {
-		free, err = e.tryHold(id)
-		return free != nil, err
-	})
-	return free, err
+	return e.holdUpTo(ctx, id, longestCheckout)
 }
 
 // addWorktree checks out a run, whose lock the caller holds, in a directory that

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/finecomb/finecomb/state/inert"
+	"github.com/finecomb/finecomb/state/internal/finding"
 	"github.com/finecomb/finecomb/state/internal/lens"
 	"github.com/finecomb/finecomb/state/op"
 )
@@ -171,7 +172,7 @@ func (ts *Tasks) Decide(ctx context.Context, req op.Decide) (op.DecideResult, er
 		return op.DecideResult{}, err
 	}
 	again := op.Do(op.Decide{Task: req.Task, Text: req.Text}, "Name what was decided: waive with review types or strict, or apply, retain or defer with findings.", "action", "ids").By(op.Person)
-	status, rules := statusOfAction[req.Action]
+	status, rules := finding.StatusOfAction[req.Action]
 	switch {
 	case req.Block+req.Loop != "" || req.Round != nil:
 		return op.DecideResult{}, op.Refuse(op.CodeArgumentInvalid, again, "block, loop and round are not for a task")
@@ -227,11 +228,4 @@ func (t *task) waive(ids []string, again op.Step) error {
 		}
 	}
 	return nil
-}
-
-// statusOfAction holds the decisions that rule on findings, and what each makes of them.
-var statusOfAction = map[op.Action]op.FindingStatus{
-	op.ActionApply:  op.Open,
-	op.ActionRetain: op.Rejected,
-	op.ActionDefer:  op.Deferred,
 }

@@ -171,7 +171,7 @@ func setOf(ids []string) map[string]bool {
 }
 
 // severe reports whether a finding is a P0 or a P1.
-func severe(f *finding.Finding) bool { return f.Severity.Rank() >= op.High.Rank() }
+func severe(f *finding.Finding) bool { return finding.Serious(f.Severity) }
 
 func (ts *Tasks) view(ctx context.Context, read func(files) error) error {
 	return ts.store.View(ctx, func(tx *store.Tx) error { return read(files{tx}) })
